@@ -1,0 +1,13 @@
+/* Mercer: kernel methods in C. This header includes the whole API. */
+#ifndef MERCER_MERCER_H
+#define MERCER_MERCER_H
+
+#include <mercer/context.h>
+#include <mercer/kernel.h>
+#include <mercer/kernel_ridge.h>
+#include <mercer/matrix.h>
+#include <mercer/model.h>
+#include <mercer/options.h>
+#include <mercer/output.h>
+
+#endif

@@ -1,0 +1,73 @@
+/* What every fitted model can do. A model is immutable: many threads may use it at once, each with
+ * its own context. */
+#ifndef MERCER_MODEL_H
+#define MERCER_MODEL_H
+
+#include <mercer/context.h>
+#include <mercer/matrix.h>
+
+typedef struct mercer_model mercer_model;
+
+/* Training data. Fields left zero are optional. The model copies what it needs. */
+typedef struct mercer_dataset {
+    mercer_matrix x;                 /* n x d inputs; the n x n Gram matrix for `precomputed` */
+    mercer_matrix y;                 /* n x t targets */
+    const double *weights;           /* n, none negative: 2 repeats a row and 0 removes it */
+    const char *const *column_names; /* d, in UTF-8 */
+    const char *const *target_names; /* t, in UTF-8 */
+} mercer_dataset;
+
+/* Errors of predictions, each computed for every target and then averaged. */
+typedef struct mercer_scores {
+    double rmse, mae;
+    double r2; /* for a constant target: 1 if it is predicted exactly, otherwise 0 */
+} mercer_scores;
+
+MERCER_API int64_t mercer_model_column_count(const mercer_model *model);
+MERCER_API int64_t mercer_model_target_count(const mercer_model *model);
+
+/* NULL if the training data had no names. They live as long as the model. */
+MERCER_API const char *const *mercer_model_column_names(const mercer_model *model);
+MERCER_API const char *const *mercer_model_target_names(const mercer_model *model);
+
+/* out (m x t) = the predictions for x (m x d), computed in float64. With a precomputed kernel, x
+ * holds the similarities of m new rows to the n training rows. */
+MERCER_API mercer_status mercer_model_predict(mercer_context *context, const mercer_model *model,
+                                              const mercer_matrix *x, const mercer_matrix *out);
+
+/* Predicts for x (m x d) and compares with y (m x t). */
+MERCER_API mercer_status mercer_model_score(mercer_context *context, const mercer_model *model,
+                                            const mercer_matrix *x, const mercer_matrix *y,
+                                            mercer_scores *scores);
+
+/* The model's settings and its solver's report, as a JSON object that lives as long as the model.
+ * Its "notes" are sentences that the user should see, such as that K was singular. */
+MERCER_API const char *mercer_model_report(const mercer_model *model);
+
+/* One entry of the report, such as "residual": NaN or NULL if it has none of that name and type. */
+MERCER_API double mercer_model_number(const mercer_model *model, const char *name);
+MERCER_API const char *mercer_model_text(const mercer_model *model, const char *name);
+
+/* A read-only float64 view of one of the model's arrays, such as "coefficients". It lives as long
+ * as the model. */
+MERCER_API mercer_status mercer_model_array(mercer_context *context, const mercer_model *model,
+                                            const char *name, mercer_matrix *view);
+
+/* Writes the model file. If that fails, an existing file at `path` is left as it was. */
+MERCER_API mercer_status mercer_model_save(mercer_context *context, const mercer_model *model,
+                                           const char *path);
+
+/* Fails with MERCER_BAD_FILE if the file is damaged or from a later release. */
+MERCER_API mercer_status mercer_model_load(mercer_context *context, const char *path,
+                                           mercer_model **model);
+
+/* The model file's bytes, in memory. Sets *size; then, unless `buffer` is NULL, writes that many
+ * bytes to it, and fails if `capacity` is less. */
+MERCER_API mercer_status mercer_model_serialize(mercer_context *context, const mercer_model *model,
+                                                void *buffer, size_t capacity, size_t *size);
+MERCER_API mercer_status mercer_model_deserialize(mercer_context *context, const void *buffer,
+                                                  size_t size, mercer_model **model);
+
+MERCER_API void mercer_model_destroy(mercer_model *model);
+
+#endif

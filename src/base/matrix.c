@@ -1,0 +1,171 @@
+#include "base/matrix.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Far above any real table, and low enough that sums and paddings of sizes cannot overflow. */
+static const int64_t MAX_SIDE = (int64_t)1 << 40;
+
+mercer_matrix mercer_matrix_float64(const double *data, int64_t rows, int64_t columns) {
+    return (Matrix){(void *)data, rows, columns, columns, 1, MERCER_FLOAT64};
+}
+
+mercer_matrix mercer_matrix_float32(const float *data, int64_t rows, int64_t columns) {
+    return (Matrix){(void *)data, rows, columns, columns, 1, MERCER_FLOAT32};
+}
+
+mercer_status matrix_allocate(mercer_context *context, Arena *arena, Precision precision,
+                              int64_t rows, int64_t columns, Matrix *matrix) {
+    void *data =
+        arena_allocate_bulk(context, arena, rows, (size_t)(columns * precision_size(precision)));
+    *matrix = (Matrix){data, rows, columns, columns, 1, precision};
+    return data ? MERCER_OK : MERCER_OUT_OF_MEMORY;
+}
+
+mercer_status matrix_duplicate(mercer_context *context, Arena *arena, Matrix source, Matrix *copy) {
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, source.rows, source.columns, copy));
+    matrix_copy(source, *copy);
+    return MERCER_OK;
+}
+
+/* Whether memory is better walked down the columns than along the rows. */
+static bool is_column_major(Matrix a) {
+    return a.rows > 1 && (a.columns == 1 || llabs(a.row_stride) < llabs(a.column_stride));
+}
+
+static void copy_entries(Matrix source, Matrix destination) {
+    for (int64_t i = 0; i < source.rows; i++)
+        for (int64_t j = 0; j < source.columns; j++)
+            matrix_set(destination, i, j, matrix_get(source, i, j));
+}
+
+void matrix_copy(Matrix source, Matrix destination) {
+    if (is_column_major(destination)) {
+        source = matrix_transposed(source);
+        destination = matrix_transposed(destination);
+    }
+    if (source.precision == destination.precision && source.column_stride == 1 &&
+        destination.column_stride == 1 && source.columns > 0) {
+        for (int64_t i = 0; i < source.rows; i++)
+            memcpy(matrix_address(destination, i, 0), matrix_address(source, i, 0),
+                   (size_t)(source.columns * precision_size(source.precision)));
+        return;
+    }
+    /* Narrow strips keep the source's cache lines alive while it is being transposed. */
+    int64_t strip = is_column_major(source) ? 64 : source.columns;
+    for (int64_t j = 0; j < source.columns; j += strip) {
+        int64_t width = min_int64(strip, source.columns - j);
+        copy_entries(matrix_columns(source, j, width), matrix_columns(destination, j, width));
+    }
+}
+
+/* x * 0 is NaN exactly when x is not finite, and a sum without branches vectorises. */
+static bool all_finite(Matrix a) {
+    if (is_column_major(a))
+        a = matrix_transposed(a);
+    if (a.row_stride == a.columns * a.column_stride)
+        a = (Matrix){a.data, 1, a.rows * a.columns, 0, a.column_stride, a.precision};
+    double sum = 0;
+    for (int64_t i = 0; i < a.rows; i++) {
+        if (a.column_stride == 1 && a.precision == MERCER_FLOAT64) {
+            const double *row = matrix_address(a, i, 0);
+#pragma omp simd reduction(+ : sum) simdlen(8)
+            for (int64_t j = 0; j < a.columns; j++)
+                sum += row[j] * 0;
+        } else {
+            for (int64_t j = 0; j < a.columns; j++)
+                sum += matrix_get(a, i, j) * 0;
+        }
+    }
+    return sum == 0;
+}
+
+bool matrix_find_nonfinite(Matrix a, int64_t *row, int64_t *column) {
+    if (all_finite(a))
+        return false;
+    for (*row = 0; *row < a.rows; ++*row)
+        for (*column = 0; *column < a.columns; ++*column)
+            if (!isfinite(matrix_get(a, *row, *column)))
+                return true;
+    return false;
+}
+
+static mercer_status check_view(mercer_context *context, const char *name, const Matrix *a) {
+    if (!a)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s is NULL", name);
+    if (a->rows < 0 || a->columns < 0 || (double)a->rows * (double)a->columns > (double)MAX_SIDE ||
+        max_int64(a->rows, a->columns) > MAX_SIDE)
+        return FAIL(context, MERCER_INVALID_ARGUMENT,
+                    "%s is %" PRId64 " x %" PRId64 ", but a matrix holds from 0 to 2^40 entries",
+                    name, a->rows, a->columns);
+    if (a->precision != MERCER_FLOAT64 && a->precision != MERCER_FLOAT32)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has the unknown precision %d", name,
+                    (int)a->precision);
+    if (!a->data && a->rows > 0 && a->columns > 0)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has no data", name);
+    return MERCER_OK;
+}
+
+mercer_status matrix_check_input(mercer_context *context, const char *name, const Matrix *a) {
+    TRY(check_view(context, name, a));
+    int64_t i = 0;
+    int64_t j = 0;
+    if (matrix_find_nonfinite(*a, &i, &j))
+        return FAIL(context, MERCER_INVALID_ARGUMENT,
+                    "%s contains %s at row %" PRId64 ", column %" PRId64 " (counting from 0)", name,
+                    isnan(matrix_get(*a, i, j)) ? "NaN" : "infinity", i, j);
+    return MERCER_OK;
+}
+
+mercer_status matrix_check_output(mercer_context *context, const char *name, const Matrix *a,
+                                  int64_t rows, int64_t columns) {
+    TRY(check_view(context, name, a));
+    if (a->rows != rows || a->columns != columns)
+        return FAIL(context, MERCER_INVALID_ARGUMENT,
+                    "%s is %" PRId64 " x %" PRId64 ", but must be %" PRId64 " x %" PRId64, name,
+                    a->rows, a->columns, rows, columns);
+    if ((rows > 1 && columns > 0 && a->row_stride == 0) ||
+        (columns > 1 && rows > 0 && a->column_stride == 0))
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has a stride of 0", name);
+    return MERCER_OK;
+}
+
+/* West's (1979) update. The deviation is carried in units of the largest step so far, since its
+ * square could overflow or underflow. */
+void matrix_column_moments(Matrix a, const double *weights, double *means, double *deviations) {
+    enum {
+        STRIP = 64
+    };
+    for (int64_t first = 0; first < a.columns; first += STRIP) {
+        int64_t width = min_int64(STRIP, a.columns - first);
+        double origin[STRIP] = {0};
+        double mean[STRIP] = {0};
+        double unit[STRIP] = {0};
+        double squares[STRIP] = {0};
+        double total = 0;
+        for (int64_t i = 0; i < a.rows; i++) {
+            double weight = weights ? weights[i] : 1;
+            if (weight == 0)
+                continue;
+            for (int64_t j = 0; total == 0 && j < width; j++)
+                origin[j] = matrix_get(a, i, first + j);
+            double share = weight / (total + weight);
+            for (int64_t j = 0; j < width; j++) {
+                double step = matrix_get(a, i, first + j) - origin[j] - mean[j];
+                if (fabs(step) > unit[j]) {
+                    squares[j] *= (unit[j] / step) * (unit[j] / step);
+                    unit[j] = fabs(step);
+                }
+                if (step != 0)
+                    squares[j] += total * share * (step / unit[j]) * (step / unit[j]);
+                mean[j] += share * step;
+            }
+            total += weight;
+        }
+        for (int64_t j = 0; j < width; j++) {
+            means[first + j] = origin[j] + mean[j];
+            deviations[first + j] = total > 0 ? unit[j] * sqrt(squares[j] / total) : 0;
+        }
+    }
+}

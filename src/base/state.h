@@ -1,0 +1,48 @@
+/* All that a fitted model is: metadata and named arrays. Files and pickles only carry it. */
+#ifndef MERCER_BASE_STATE_H
+#define MERCER_BASE_STATE_H
+
+#include "base/matrix.h"
+
+#include <jansson.h>
+
+enum {
+    STATE_MAX_ARRAYS = 32,
+    ANY_SIZE = -1
+};
+
+typedef struct NamedArray {
+    const char *name;
+    Matrix values; /* float64, contiguous, row-major, in host memory */
+} NamedArray;
+
+typedef struct State {
+    Arena arena; /* owns the metadata, the names and the arrays */
+    json_t *metadata;
+    NamedArray arrays[STATE_MAX_ARRAYS];
+    int array_count;
+} State;
+
+/* Starts an empty state. Release its arena afterwards, also if this fails. */
+mercer_status state_init(mercer_context *context, State *state);
+
+/* Sets a metadata entry, taking over the reference. A NULL value means that making it failed. */
+mercer_status state_set(mercer_context *context, State *state, const char *key, json_t *value);
+
+/* Adds an array with undefined entries, for the caller to fill through *values. */
+mercer_status state_add_array(mercer_context *context, State *state, const char *name, int64_t rows,
+                              int64_t columns, Matrix *values);
+
+/* NULL if there is no such array. */
+const Matrix *state_find_array(const State *state, const char *name);
+
+/* Fails with MERCER_BAD_FILE unless the array exists, has this shape (a side may be ANY_SIZE) and
+ * is finite. */
+mercer_status state_require_array(mercer_context *context, const State *state, const char *name,
+                                  int64_t rows, int64_t columns, Matrix *values);
+
+/* Fails with MERCER_BAD_FILE unless the metadata has a string under `key`. */
+mercer_status state_require_text(mercer_context *context, const State *state, const char *key,
+                                 const char **text);
+
+#endif

@@ -1,0 +1,54 @@
+/* The part that all models share. A fit writes a State and opens it just as a load does, so there
+ * is one place where a model is validated and made ready to predict. */
+#ifndef MERCER_MODEL_MODEL_H
+#define MERCER_MODEL_MODEL_H
+
+#include "base/state.h"
+
+#include <mercer/kernel.h>
+#include <mercer/model.h>
+
+typedef struct ModelKind {
+    const char *name; /* the metadata's "model" */
+
+    /* Validates the kind's part of the state, and builds model->predictor in the state's arena. */
+    mercer_status (*open)(mercer_context *context, mercer_model *model);
+
+    /* x is finite and has rows, and both shapes have been checked. */
+    mercer_status (*predict)(mercer_context *context, const mercer_model *model, Matrix x,
+                             Matrix out);
+} ModelKind;
+
+struct mercer_model {
+    State state;
+    const ModelKind *kind;
+    int64_t column_count, target_count;
+    const char **column_names, **target_names;
+    const char *report;
+    const mercer_kernel *kernel; /* resolved; NULL for a model without one */
+    const void *predictor;
+};
+
+extern const ModelKind KERNEL_RIDGE_KIND;
+
+/* Checks shapes, values, weights (some must be positive) and names. */
+mercer_status dataset_check(mercer_context *context, const mercer_dataset *data);
+
+/* Starts a model for a fit, with the metadata that all kinds share: "model", "rows", "columns",
+ * "targets", the names and empty "notes". The caller destroys *model, also if this fails. */
+mercer_status model_begin(mercer_context *context, const ModelKind *kind,
+                          const mercer_dataset *data, mercer_model **model);
+
+/* Records a resolved kernel, which the model's arena owns, and its text as "kernel". */
+mercer_status model_set_kernel(mercer_context *context, mercer_model *model,
+                               const mercer_kernel *kernel);
+
+/* Adds a sentence to the report's "notes". */
+mercer_status model_add_note(mercer_context *context, mercer_model *model, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Validates the state and readies the model. Unless model->kernel is set already, the metadata's
+ * "kernel", if any, is parsed and resolved before the kind's `open` is called. */
+mercer_status model_open(mercer_context *context, mercer_model *model);
+
+#endif
