@@ -49,3 +49,8 @@ endforeach()
 add_library(mercer SHARED)
 target_link_libraries(mercer PRIVATE mercer_objects)
 target_include_directories(mercer PUBLIC include)
+
+if(MERCER_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
