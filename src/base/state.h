@@ -36,6 +36,9 @@ mercer_status state_add_array(mercer_context *context, State *state, const char 
 /* NULL if there is no such array. */
 const Matrix *state_find_array(const State *state, const char *name);
 
+/* The entries of all arrays together. */
+int64_t state_value_count(const State *state);
+
 /* Fails with MERCER_BAD_FILE unless the array exists, has this shape (a side may be ANY_SIZE) and
  * is finite. */
 mercer_status state_require_array(mercer_context *context, const State *state, const char *name,
@@ -44,5 +47,16 @@ mercer_status state_require_array(mercer_context *context, const State *state, c
 /* Fails with MERCER_BAD_FILE unless the metadata has a string under `key`. */
 mercer_status state_require_text(mercer_context *context, const State *state, const char *key,
                                  const char **text);
+
+/* Fails with MERCER_BAD_FILE unless the metadata has an integer from 1 to `maximum` under `key`. */
+mercer_status state_require_count(mercer_context *context, const State *state, const char *key,
+                                  int64_t maximum, int64_t *count);
+
+/* Gives the arena a reference to a JSON value. NULL means that making the value failed. */
+mercer_status adopt_json(mercer_context *context, Arena *arena, json_t *json);
+
+/* The text of a JSON object, in the arena. `flags` are jansson's. */
+mercer_status format_json(mercer_context *context, Arena *arena, const json_t *json, size_t flags,
+                          const char **text);
 
 #endif
