@@ -34,6 +34,12 @@ extern const ModelKind KERNEL_RIDGE_KIND;
 /* Checks shapes, values, weights (some must be positive) and names. */
 mercer_status dataset_check(mercer_context *context, const mercer_dataset *data);
 
+/* Checks that x and y have columns, and the same number of rows, which is not 0. */
+mercer_status dataset_check_shapes(mercer_context *context, Matrix x, Matrix y);
+
+/* A model with an empty state. The caller destroys *model, also if this fails. */
+mercer_status model_create(mercer_context *context, mercer_model **model);
+
 /* Starts a model for a fit, with the metadata that all kinds share: "model", "rows", "columns",
  * "targets", the names and empty "notes". The caller destroys *model, also if this fails. */
 mercer_status model_begin(mercer_context *context, const ModelKind *kind,
@@ -48,7 +54,12 @@ mercer_status model_add_note(mercer_context *context, mercer_model *model, const
     __attribute__((format(printf, 3, 4)));
 
 /* Validates the state and readies the model. Unless model->kernel is set already, the metadata's
- * "kernel", if any, is parsed and resolved before the kind's `open` is called. */
+ * "kernel", if any, is parsed and resolved before the kind's `open` is called. The arrays must hold
+ * at least as many numbers as there are columns, and as there are targets. */
 mercer_status model_open(mercer_context *context, mercer_model *model);
+
+/* Checks the arguments of a prediction: x is finite and has the model's columns. */
+mercer_status model_check_input(mercer_context *context, const mercer_model *model,
+                                const Matrix *x);
 
 #endif

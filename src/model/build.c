@@ -1,0 +1,151 @@
+/* How a fit records a model, and how a recorded model is validated and made ready. */
+#include "kernel/kernel.h"
+#include "model/model.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const ModelKind *const KINDS[] = {&KERNEL_RIDGE_KIND, NULL};
+
+mercer_status model_create(mercer_context *context, mercer_model **model) {
+    *model = calloc(1, sizeof **model);
+    if (!*model)
+        return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
+    return state_init(context, &(*model)->state);
+}
+
+static mercer_status record_names(mercer_context *context, State *state, const char *key,
+                                  const char *const *names, int64_t count) {
+    if (!names)
+        return MERCER_OK;
+    json_t *list = json_array();
+    TRY(state_set(context, state, key, list));
+    for (int64_t i = 0; i < count; i++)
+        if (json_array_append_new(list, json_string(names[i])) != 0)
+            return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
+    return MERCER_OK;
+}
+
+mercer_status model_begin(mercer_context *context, const ModelKind *kind,
+                          const mercer_dataset *data, mercer_model **model) {
+    TRY(model_create(context, model));
+    (*model)->kind = kind;
+    (*model)->column_count = data->x.columns;
+    (*model)->target_count = data->y.columns;
+    State *state = &(*model)->state;
+    TRY(state_set(context, state, "model", json_string(kind->name)));
+    TRY(state_set(context, state, "rows", json_integer(data->x.rows)));
+    TRY(state_set(context, state, "columns", json_integer(data->x.columns)));
+    TRY(state_set(context, state, "targets", json_integer(data->y.columns)));
+    TRY(record_names(context, state, "column_names", data->column_names, data->x.columns));
+    TRY(record_names(context, state, "target_names", data->target_names, data->y.columns));
+    return state_set(context, state, "notes", json_array());
+}
+
+mercer_status model_set_kernel(mercer_context *context, mercer_model *model,
+                               const mercer_kernel *kernel) {
+    model->kernel = kernel;
+    return state_set(context, &model->state, "kernel", json_string(mercer_kernel_text(kernel)));
+}
+
+mercer_status model_add_note(mercer_context *context, mercer_model *model, const char *format,
+                             ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    json_t *note = json_vsprintf(format, arguments);
+    va_end(arguments);
+    if (json_array_append_new(json_object_get(model->state.metadata, "notes"), note) != 0)
+        return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
+    return MERCER_OK;
+}
+
+static mercer_status open_kind(mercer_context *context, mercer_model *model) {
+    const char *name = NULL;
+    TRY(state_require_text(context, &model->state, "model", &name));
+    for (const ModelKind *const *kind = KINDS; *kind && !model->kind; kind++)
+        if (strcmp((*kind)->name, name) == 0)
+            model->kind = *kind;
+    if (!model->kind)
+        return FAIL(context, MERCER_BAD_FILE,
+                    "the kind of model, '%s', is unknown: it may be from a later release of Mercer",
+                    name);
+    return MERCER_OK;
+}
+
+/* Every model stores a number for each column and for each target. So the file's size bounds both,
+ * and with them whatever is allocated per column. */
+static mercer_status open_counts(mercer_context *context, mercer_model *model) {
+    const State *state = &model->state;
+    int64_t stored = state_value_count(state);
+    int64_t rows = 0;
+    TRY(state_require_count(context, state, "rows", INT64_MAX, &rows));
+    TRY(state_require_count(context, state, "columns", stored, &model->column_count));
+    return state_require_count(context, state, "targets", stored, &model->target_count);
+}
+
+static bool is_list_of_text(const json_t *list) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!json_is_string(json_array_get(list, i)))
+            return false;
+    return json_is_array(list);
+}
+
+static mercer_status open_names(mercer_context *context, State *state, const char *key,
+                                int64_t count, const char ***names) {
+    const json_t *list = json_object_get(state->metadata, key);
+    if (!list)
+        return MERCER_OK;
+    if (!is_list_of_text(list) || json_array_size(list) != (size_t)count)
+        return FAIL(context, MERCER_BAD_FILE, "the model's '%s' is not a list of %" PRId64 " names",
+                    key, count);
+    ALLOCATE(context, &state->arena, *names, count);
+    for (int64_t i = 0; i < count; i++)
+        (*names)[i] = json_string_value(json_array_get(list, (size_t)i));
+    return MERCER_OK;
+}
+
+static mercer_status open_kernel(mercer_context *context, mercer_model *model) {
+    if (model->kernel || !json_object_get(model->state.metadata, "kernel"))
+        return MERCER_OK;
+    const char *text = NULL;
+    TRY(state_require_text(context, &model->state, "kernel", &text));
+    KernelData data = {.x = mercer_matrix_float64(NULL, 0, model->column_count),
+                       .column_names = model->column_names};
+    mercer_kernel *parsed = NULL;
+    mercer_status status = mercer_kernel_parse(context, text, &parsed);
+    if (status == MERCER_OK)
+        status = kernel_resolve(context, &model->state.arena, parsed, &data, &model->kernel);
+    mercer_kernel_destroy(parsed);
+    if (status == MERCER_INVALID_ARGUMENT)
+        return FAIL(context, MERCER_BAD_FILE, "the model's kernel is invalid: %s",
+                    context->message);
+    return status;
+}
+
+/* The metadata, with the notes last and without the names, of which there may be thousands. */
+static mercer_status open_report(mercer_context *context, mercer_model *model) {
+    State *state = &model->state;
+    json_t *notes = json_object_get(state->metadata, "notes");
+    if (!is_list_of_text(notes))
+        return FAIL(context, MERCER_BAD_FILE, "the model's 'notes' is not a list of sentences");
+    json_t *report = json_copy(state->metadata);
+    TRY(adopt_json(context, &state->arena, report));
+    json_object_del(report, "column_names");
+    json_object_del(report, "target_names");
+    json_object_del(report, "notes");
+    if (json_object_set(report, "notes", notes) != 0)
+        return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
+    return format_json(context, &state->arena, report, 0, &model->report);
+}
+
+mercer_status model_open(mercer_context *context, mercer_model *model) {
+    State *state = &model->state;
+    TRY(open_kind(context, model));
+    TRY(open_counts(context, model));
+    TRY(open_names(context, state, "column_names", model->column_count, &model->column_names));
+    TRY(open_names(context, state, "target_names", model->target_count, &model->target_names));
+    TRY(open_kernel(context, model));
+    TRY(model->kind->open(context, model));
+    return open_report(context, model);
+}
