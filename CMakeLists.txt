@@ -1,10 +1,11 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 
 file(STRINGS include/mercer/api.h version_line REGEX "define MERCER_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(Mercer VERSION ${version} LANGUAGES C)
 
 option(MERCER_BUILD_TESTS "Build the C tests" OFF)
+option(MERCER_BUILD_PYTHON "Build the Python package, on a private OpenBLAS" OFF)
 option(MERCER_WERROR "Treat warnings as errors" OFF)
 option(MERCER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -30,12 +31,11 @@ if(MERCER_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-find_package(OpenMP REQUIRED)
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-include(cmake/Blas.cmake)
+include(GNUInstallDirs)
+if(MERCER_BUILD_PYTHON)
+  include(cmake/Python.cmake)
+endif()
+include(cmake/Dependencies.cmake)
 
 # Tests link these objects, to reach functions that the shared library hides.
 add_library(mercer_objects OBJECT)
@@ -48,9 +48,21 @@ endforeach()
 
 add_library(mercer SHARED)
 target_link_libraries(mercer PRIVATE mercer_objects)
-target_include_directories(mercer PUBLIC include)
+target_include_directories(mercer PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
+if(MERCER_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(MERCER_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+# How an installed file names its own folder.
+set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+else()
+  include(cmake/Install.cmake)
 endif()
