@@ -1,0 +1,29 @@
+"""Fast, accurate kernel methods with a scikit-learn interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from mercer._binding import VERSION as __version__
+from mercer._kernel import Kernel
+from mercer._model import MercerWarning
+
+if TYPE_CHECKING:
+    from mercer._kernel_ridge import KernelRidge
+    from mercer._load import load
+
+__all__ = ["Kernel", "KernelRidge", "MercerWarning", "__version__", "load"]
+
+# These import scikit-learn, which takes a second, so they wait until they are asked for.
+_MODULE_OF = {"KernelRidge": "_kernel_ridge", "load": "_load"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'mercer' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"mercer.{_MODULE_OF[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

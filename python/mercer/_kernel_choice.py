@@ -1,0 +1,111 @@
+"""What an estimator's `kernel`, `gamma`, `degree`, `coef0` and `kernel_params` mean."""
+
+import math
+import warnings
+from collections.abc import Callable
+from functools import partial
+from numbers import Real
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from sklearn.metrics.pairwise import pairwise_kernels
+
+from mercer._arrays import Array, Table, as_matrix, is_sparse
+from mercer._kernel import Kernel, resolve
+from mercer._model import MercerWarning
+
+# K(X, Y), or K(X, X) for Y = None, where the C model cannot compute it by itself.
+GramFunction: TypeAlias = Callable[[Table, Table], Table]
+
+PRECOMPUTED = "precomputed"
+_WIDE = 1 << 24  # entries of a sparse X from which its empty columns are worth leaving out
+
+
+class KernelParameters(Protocol):
+    kernel: Any
+    gamma: float | None
+    degree: float
+    coef0: float
+    kernel_params: dict[str, Any] | None
+    n_jobs: int | None
+
+
+def choose_kernel(
+    parameters: KernelParameters, X: Table, names: list[str] | None
+) -> tuple[Kernel, GramFunction | None]:
+    """The kernel, and a function for its Gram matrices if the model must be fitted on those."""
+    kernel = parameters.kernel
+    if not (isinstance(kernel, str) or callable(kernel)):
+        raise ValueError(f"kernel is {kernel!r}, but must be a string, a Kernel or a callable")
+    if not isinstance(kernel, str | Kernel):
+        gram = partial(_scikit_learn_gram, kernel, parameters.kernel_params or {})
+        return Kernel(gram), gram
+
+    if isinstance(kernel, str) and (expression := _named_expression(parameters, X.shape[1])):
+        kernel = Kernel(expression)
+        if expression != PRECOMPUTED and _is_mostly_empty_columns(X):
+            return kernel, partial(_gram_of_used_columns, kernel, parameters.n_jobs)
+        return kernel, None
+
+    kernel = Kernel(kernel)
+    if parameters.gamma is not None:
+        message = f"gamma is ignored: it applies only to scikit-learn's kernel names, not {kernel}"
+        warnings.warn(message, MercerWarning, stacklevel=3)
+    if not kernel._functions():
+        return kernel, None
+    kernel = resolve(kernel, as_matrix(X, "X"), names)
+    return kernel, partial(_float64_gram, kernel, parameters.n_jobs)
+
+
+def _named_expression(parameters: KernelParameters, column_count: int) -> str | None:
+    """Mercer's expression for one of scikit-learn's kernel names."""
+    name, gamma = parameters.kernel, parameters.gamma
+    if gamma is None:
+        gamma = 1 if name == "chi2" else 1 / column_count
+    gamma = _number("gamma", gamma, minimum=0)
+    degree = _number("degree", parameters.degree, minimum=0)
+    coef0 = _number("coef0", parameters.coef0)
+    match name:
+        case "linear" | "cosine" | "additive_chi2" | "precomputed":
+            return str(name)
+        case "rbf" | "laplacian" | "chi2":
+            leaf = "laplace_l1" if name == "laplacian" else name
+            return f"{leaf}(gamma={gamma})" if gamma > 0 else "const(1)"
+        case "sigmoid":
+            return f"sigmoid(gamma={gamma}, coef0={coef0})"
+        case "poly" | "polynomial":
+            is_mercer = degree.is_integer() and degree >= 1 and gamma > 0 and coef0 >= 0
+            leaf = "poly" if is_mercer else "power"
+            return f"{leaf}(degree={degree}, gamma={gamma}, coef0={coef0})"
+    return None
+
+
+def _number(name: str, value: Any, minimum: float = -math.inf) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value) or value < minimum:
+        bound = f" of at least {minimum}" if math.isfinite(minimum) else ""
+        raise ValueError(f"{name} is {value!r}, but must be a finite number{bound}")
+    return float(value)
+
+
+def _scikit_learn_gram(function: Any, arguments: dict[str, Any], X: Table, Y: Table) -> Table:
+    """For a function of two rows, or a Gaussian-process kernel object."""
+    X, Y = (None if A is None else A.astype(np.float64, copy=False) for A in (X, Y))
+    return pairwise_kernels(X, Y, metric=function, **arguments)
+
+
+def _float64_gram(kernel: Kernel, n_jobs: int | None, X: Table, Y: Table) -> Array:
+    return kernel(X.astype(np.float64, copy=False), Y, n_jobs=n_jobs)
+
+
+def _is_mostly_empty_columns(X: Table) -> bool:
+    if not is_sparse(X) or math.prod(X.shape) < _WIDE:
+        return False
+    return bool(2 * len(np.unique(X.indices)) < X.shape[1])
+
+
+def _gram_of_used_columns(kernel: Kernel, n_jobs: int | None, X: Table, Y: Table) -> Array:
+    """A column that is zero in both X and Y changes none of scikit-learn's named kernels."""
+    if not is_sparse(X):
+        X = type(Y)(X)
+    used = np.union1d(X.indices, [0] if Y is None else np.append(Y.indices, 0))
+    return _float64_gram(kernel, n_jobs, X[:, used], None if Y is None else Y[:, used])

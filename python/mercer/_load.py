@@ -1,0 +1,16 @@
+"""Model files as estimators."""
+
+import os
+
+from mercer._binding import Context, encode_path, lib
+from mercer._estimator import Estimator
+from mercer._kernel_ridge import KernelRidge
+from mercer._model import Model
+
+_ESTIMATOR_OF: dict[str, type[Estimator]] = {"krr": KernelRidge}
+
+
+def load(path: str | os.PathLike[str]) -> Estimator:
+    """The fitted estimator in a file written by `save`, by `mercer fit` or from C."""
+    model = Model(Context(), lib.mercer_model_load, encode_path(path))
+    return _ESTIMATOR_OF[model.report()["model"]]._from_model(model)

@@ -1,0 +1,86 @@
+"""A fitted model of the C library."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mercer._arrays import Array, allocate, borrow, view
+from mercer._binding import Context, Names, Pointer, decode, encode_path, ffi, lib
+
+
+class MercerWarning(UserWarning):
+    """Something to know about a fit that succeeded, such as that K was singular."""
+
+
+class Dataset:
+    """A mercer_dataset, together with all that it points to."""
+
+    def __init__(
+        self,
+        x: Array,
+        y: Array,
+        weights: Array | None,
+        column_names: list[str] | None,
+        target_names: list[str] | None,
+    ) -> None:
+        self._arrays = x, y
+        self._names = Names(column_names), Names(target_names)
+        self._weights = ffi.NULL if weights is None else doubles(weights)
+        fields = (view(x), view(y))
+        self.pointer = ffi.new(
+            "mercer_dataset *",
+            (fields[0][0], fields[1][0], self._weights, *(names.pointer for names in self._names)),
+        )
+
+
+def doubles(values: Array) -> Pointer:
+    """A C array of the values, which keeps them alive."""
+    return ffi.from_buffer("double[]", np.require(values, np.float64, ["C", "A"]))
+
+
+class Model:
+    """Owns a mercer_model. It pickles as the bytes of its model file."""
+
+    def __init__(self, context: Context, function: Pointer, *arguments: object) -> None:
+        """Takes the model that `function` makes, by fitting or by loading."""
+        self._pointer = context.create("mercer_model", function, *arguments)
+        self.column_count: int = lib.mercer_model_column_count(self._pointer)
+        self.target_count: int = lib.mercer_model_target_count(self._pointer)
+
+    def report(self) -> dict[str, Any]:
+        return dict(json.loads(decode(lib.mercer_model_report(self._pointer))))
+
+    def column_names(self) -> list[str] | None:
+        names = lib.mercer_model_column_names(self._pointer)
+        return [decode(names[j]) for j in range(self.column_count)] if names else None
+
+    def array(self, name: str) -> Array:
+        """A read-only view of one of the model's arrays."""
+        matrix = ffi.new("mercer_matrix *")
+        Context().call(lib.mercer_model_array, self._pointer, name.encode(), matrix)
+        return borrow(matrix, owner=self)
+
+    def predict(self, context: Context, x: Array) -> Array:
+        out = allocate(context, (len(x), self.target_count), [], "the predictions")
+        context.call(lib.mercer_model_predict, self._pointer, view(x), view(out))
+        return out
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Context().call(lib.mercer_model_save, self._pointer, encode_path(path))
+
+    def __reduce__(self) -> tuple[Callable[[bytearray], Model], tuple[bytearray]]:
+        context, size = Context(), ffi.new("size_t *")
+        context.call(lib.mercer_model_serialize, self._pointer, ffi.NULL, 0, size)
+        content = bytearray(size[0])
+        buffer = ffi.from_buffer(content)
+        context.call(lib.mercer_model_serialize, self._pointer, buffer, len(content), size)
+        return deserialize, (content,)
+
+
+def deserialize(content: bytearray) -> Model:
+    return Model(Context(), lib.mercer_model_deserialize, ffi.from_buffer(content), len(content))
