@@ -28,4 +28,8 @@ typedef enum mercer_status {
 /* The version of the library that is running, as in MERCER_VERSION. */
 MERCER_API const char *mercer_version(void);
 
+/* The instruction set that the tile engine runs: "baseline", "avx2", "avx512" or "neon". It is the
+ * CPU's best, unless the environment variable MERCER_ISA names another; NULL if that cannot run. */
+MERCER_API const char *mercer_instruction_set(void);
+
 #endif

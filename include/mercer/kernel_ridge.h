@@ -21,6 +21,7 @@ typedef struct mercer_kernel_ridge_options {
     double lambda;        /* 0 or more. Default NaN: 1% of the mean of K's diagonal */
     bool intercept;       /* default true */
     mercer_scaling scale; /* default MERCER_SCALE_AUTO */
+    const double *target_lambdas; /* one for each target, in place of lambda. Default NULL */
 } mercer_kernel_ridge_options;
 
 /* Sets the defaults: mercer_kernel_ridge_options_init(&options, sizeof options). */
@@ -37,7 +38,8 @@ MERCER_API const mercer_option *mercer_kernel_ridge_option_table(void);
  * Report: "model" ("krr"), "kernel", "rows", "columns", "targets", "lambda", "intercept", "scale",
  * "solver", "steps", "residual", "notes".
  * Arrays: "points" (n x d; absent for `precomputed`), "coefficients" (alpha, n x t),
- * "intercepts" (1 x t), and "means" and "deviations" (1 x d) with MERCER_SCALE_STANDARD. */
+ * "intercepts" (1 x t), "lambdas" (1 x t) with target_lambdas, and "means" and "deviations" (1 x d)
+ * with MERCER_SCALE_STANDARD. */
 MERCER_API mercer_status mercer_kernel_ridge_fit(mercer_context *context,
                                                  const mercer_kernel *kernel,
                                                  const mercer_dataset *data,

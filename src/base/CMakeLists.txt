@@ -1,1 +1,2 @@
-target_sources(mercer_objects PRIVATE arena.c context.c matrix.c memory.c number.c options.c state.c)
+target_sources(mercer_objects PRIVATE
+  arena.c context.c matrix.c memory.c number.c options.c selection.c state.c)

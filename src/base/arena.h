@@ -30,6 +30,12 @@ mercer_status arena_adopt(mercer_context *context, Arena *arena, void *object,
 /* Releases everything, newest first. The arena can then be used again. */
 void arena_release(Arena *arena);
 
+/* Releases the arena and passes on the status: `return arena_finish(&arena, work(&arena))`. */
+static inline mercer_status arena_finish(Arena *arena, mercer_status status) {
+    arena_release(arena);
+    return status;
+}
+
 /* Asks for huge pages under a large range: writing fresh memory is bound by page faults. */
 void memory_prefer_huge_pages(void *start, size_t bytes);
 

@@ -99,8 +99,8 @@ static mercer_status notify(mercer_context *context, double fraction) {
 
 mercer_status progress_begin(mercer_context *context, const char *stage) {
     context->progress.stage = stage;
-    context->progress.span_start = 0;
-    context->progress.span_end = 1;
+    context->progress.span.start = 0;
+    context->progress.span.end = 1;
     return notify(context, 0);
 }
 
@@ -111,8 +111,8 @@ mercer_status progress_end(mercer_context *context) {
 }
 
 mercer_status progress_span(mercer_context *context, double start, double end) {
-    context->progress.span_start = start;
-    context->progress.span_end = end;
+    context->progress.span.start = start;
+    context->progress.span.end = end;
     return progress_report(context, 0);
 }
 
@@ -120,6 +120,6 @@ mercer_status progress_report(mercer_context *context, double fraction) {
     const Progress *progress = &context->progress;
     if (!progress->callback || omp_get_wtime() - progress->reported_at < SECONDS_BETWEEN_REPORTS)
         return MERCER_OK;
-    double overall = progress->span_start + fraction * (progress->span_end - progress->span_start);
+    double overall = progress->span.start + fraction * (progress->span.end - progress->span.start);
     return notify(context, fmin(1, fmax(progress->fraction, overall)));
 }

@@ -8,11 +8,16 @@ enum {
     MESSAGE_CAPACITY = 1024
 };
 
+/* A part of a stage. */
+typedef struct Span {
+    double start, end;
+} Span;
+
 typedef struct Progress {
     mercer_progress_callback callback;
     void *user;
     const char *stage;
-    double span_start, span_end; /* the part of the stage that progress_report covers */
+    Span span; /* what progress_report covers */
     double fraction, reported_at;
 } Progress;
 
@@ -57,6 +62,17 @@ mercer_status progress_end(mercer_context *context);
 
 /* Gives the next step the part of the stage from `start` to `end`. */
 mercer_status progress_span(mercer_context *context, double start, double end);
+
+/* For a step with steps of its own: gives the next one a part of the span that it was given. */
+static inline Span progress_current_span(const mercer_context *context) {
+    return context->progress.span;
+}
+
+static inline mercer_status progress_within(mercer_context *context, Span whole, double start,
+                                            double end) {
+    double length = whole.end - whole.start;
+    return progress_span(context, whole.start + start * length, whole.start + end * length);
+}
 
 /* Reports how much of the current step is done. */
 mercer_status progress_report(mercer_context *context, double fraction);

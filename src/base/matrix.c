@@ -17,6 +17,8 @@ mercer_matrix mercer_matrix_float32(const float *data, int64_t rows, int64_t col
 
 mercer_status matrix_allocate(mercer_context *context, Arena *arena, Precision precision,
                               int64_t rows, int64_t columns, Matrix *matrix) {
+    TRY(mercer_context_check_memory(
+        context, (double)rows * (double)columns * (double)precision_size(precision), "a matrix"));
     void *data =
         arena_allocate_bulk(context, arena, rows, (size_t)(columns * precision_size(precision)));
     *matrix = (Matrix){data, rows, columns, columns, 1, precision};
@@ -58,6 +60,10 @@ void matrix_copy(Matrix source, Matrix destination) {
         int64_t width = min_int64(strip, source.columns - j);
         copy_entries(matrix_columns(source, j, width), matrix_columns(destination, j, width));
     }
+}
+
+void matrix_fill(Matrix a, double value) {
+    matrix_copy((Matrix){&value, a.rows, a.columns, 0, 0, MERCER_FLOAT64}, a);
 }
 
 /* x * 0 is NaN exactly when x is not finite, and a sum without branches vectorises. */

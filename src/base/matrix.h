@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <mercer/matrix.h>
 
@@ -28,6 +29,10 @@ static inline int64_t round_up(int64_t count, int64_t step) {
 
 static inline int64_t precision_size(Precision precision) {
     return precision == MERCER_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
+static inline double precision_epsilon(Precision precision) {
+    return precision == MERCER_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
 }
 
 static inline void *matrix_address(Matrix a, int64_t i, int64_t j) {
@@ -66,6 +71,11 @@ static inline Matrix matrix_transposed(Matrix a) {
     return (Matrix){a.data, a.columns, a.rows, a.column_stride, a.row_stride, a.precision};
 }
 
+/* Of a square matrix, as a column. */
+static inline Matrix matrix_diagonal(Matrix a) {
+    return (Matrix){a.data, a.rows, 1, a.row_stride + a.column_stride, 1, a.precision};
+}
+
 /* A contiguous row-major matrix with undefined entries. */
 mercer_status matrix_allocate(mercer_context *context, Arena *arena, Precision precision,
                               int64_t rows, int64_t columns, Matrix *matrix);
@@ -75,6 +85,8 @@ mercer_status matrix_duplicate(mercer_context *context, Arena *arena, Matrix sou
 
 /* Copies between matrices of one shape and any layouts and precisions. */
 void matrix_copy(Matrix source, Matrix destination);
+
+void matrix_fill(Matrix a, double value);
 
 /* Finds the first NaN or infinity, if there is one. */
 bool matrix_find_nonfinite(Matrix a, int64_t *row, int64_t *column);

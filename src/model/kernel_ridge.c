@@ -1,0 +1,210 @@
+/* Kernel ridge regression: see include/mercer/kernel_ridge.h for the problem. */
+#include "base/options.h"
+#include "gram/operator.h"
+#include "gram/symmetry.h"
+#include "kernel/kernel.h"
+#include "model/expansion.h"
+#include "model/rows.h"
+#include "solve/regularised.h"
+
+#include <math.h>
+#include <mercer/kernel_ridge.h>
+#include <string.h>
+
+typedef mercer_kernel_ridge_options Options;
+
+static const Options DEFAULTS = {
+    .size = sizeof(Options), .lambda = NAN, .intercept = true, .scale = MERCER_SCALE_AUTO};
+
+static const char *const SCALINGS[] = {"auto", "standard", "none", NULL};
+
+static const mercer_option OPTION_TABLE[] = {
+    {"lambda", "the weight of the penalty, 0 or more (default: 1% of the mean of k(x, x))",
+     MERCER_OPTION_NUMBER, offsetof(Options, lambda), 0, NULL},
+    {"intercept", "fit a constant term, which is not penalised", MERCER_OPTION_FLAG,
+     offsetof(Options, intercept), 0, NULL},
+    {"scale", "how columns are scaled", MERCER_OPTION_CHOICE, offsetof(Options, scale), 0,
+     SCALINGS},
+    {0}};
+
+static const char *const METHOD_NAMES[] = {[METHOD_REFINED] = "float32 Cholesky, refined",
+                                           [METHOD_CHOLESKY] = "float64 Cholesky",
+                                           [METHOD_SPECTRAL] = "eigendecomposition"};
+
+void mercer_kernel_ridge_options_init(Options *options, size_t size) {
+    memcpy(options, &DEFAULTS, size < sizeof DEFAULTS ? size : sizeof DEFAULTS);
+    options->size = size;
+}
+
+const mercer_option *mercer_kernel_ridge_option_table(void) {
+    return OPTION_TABLE;
+}
+
+static double default_lambda(const Operator *k, const double *weights) {
+    double mean, deviation;
+    matrix_column_moments(mercer_matrix_float64(k->diagonal, k->size, 1), weights, &mean,
+                          &deviation);
+    return mean != 0 ? fabs(mean) / 100 : 1;
+}
+
+static mercer_status save_lambdas(mercer_context *context, State *state, const double *lambdas,
+                                  int64_t count) {
+    for (int64_t j = 0; j < count; j++)
+        if (!(lambdas[j] >= 0 && isfinite(lambdas[j])))
+            return FAIL(context, MERCER_INVALID_ARGUMENT,
+                        "the lambda of target %" PRId64 " is %g, but must be finite and 0 or more",
+                        j, lambdas[j]);
+    Matrix saved;
+    TRY(state_add_array(context, state, "lambdas", 1, count, &saved));
+    matrix_copy(mercer_matrix_float64(lambdas, 1, count), saved);
+    return MERCER_OK;
+}
+
+static void keep_worst(SolveReport *worst, const SolveReport *report) {
+    if (report->method > worst->method || report->spectrum.dropped > worst->spectrum.dropped) {
+        worst->method = report->method;
+        worst->spectrum = report->spectrum;
+    }
+    worst->steps = report->steps > worst->steps ? report->steps : worst->steps;
+    worst->residual = fmax(worst->residual, report->residual);
+}
+
+/* Solves for the chosen targets, and puts the answers in their places. */
+static mercer_status solve_targets(mercer_context *context, Arena *arena,
+                                   const Regularised *problem, const WeightedRows *rows,
+                                   Selection targets, const Expansion *expansion,
+                                   SolveReport *worst) {
+    Matrix y, alpha, intercepts;
+    TRY(matrix_gather(context, arena, rows->y, select_all(rows->y.rows), targets, &y));
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, y.rows, y.columns, &alpha));
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, 1, y.columns, &intercepts));
+    SolveReport report;
+    TRY(regularised_solve(context, problem, y, alpha, intercepts, &report));
+    keep_worst(worst, &report);
+    matrix_scatter(alpha, rows->kept, targets, expansion->coefficients);
+    matrix_scatter(intercepts, select_all(1), targets, expansion->intercepts);
+    return MERCER_OK;
+}
+
+/* Targets with the same lambda share a factorisation. */
+static mercer_status solve_each_lambda(mercer_context *context, Arena *arena, const Operator *k,
+                                       const WeightedRows *rows, const Options *options,
+                                       const Expansion *expansion, SolveReport *worst) {
+    int64_t t = rows->y.columns;
+    const double *lambdas = options->target_lambdas;
+    int64_t *chosen;
+    bool *solved;
+    ALLOCATE(context, arena, chosen, t);
+    ALLOCATE(context, arena, solved, t);
+    for (int64_t first = 0; first < t; first++) {
+        if (solved[first])
+            continue;
+        Regularised problem = {k, rows->weights, lambdas ? lambdas[first] : options->lambda,
+                               options->intercept};
+        int64_t count = 0;
+        for (int64_t j = first; j < t; j++) {
+            if (!lambdas || lambdas[j] == problem.lambda) {
+                chosen[count++] = j;
+                solved[j] = true;
+            }
+        }
+        Arena scratch = {0};
+        Selection targets = {count < t ? chosen : NULL, count};
+        TRY(arena_finish(
+            &scratch, solve_targets(context, &scratch, &problem, rows, targets, expansion, worst)));
+    }
+    return MERCER_OK;
+}
+
+static mercer_status write_report(mercer_context *context, mercer_model *model,
+                                  const SolveReport *report, int64_t rows, bool indefinite) {
+    TRY(state_set(context, &model->state, "solver", json_string(METHOD_NAMES[report->method])));
+    TRY(state_set(context, &model->state, "steps", json_integer(report->steps)));
+    TRY(state_set(context, &model->state, "residual", json_real(report->residual)));
+    if (indefinite)
+        TRY(model_add_note(
+            context, model,
+            "K is indefinite, so this is not a Mercer kernel: the coefficients solve "
+            "(K + lambda I) alpha = y, but need not minimise the penalised loss."));
+    if (report->spectrum.dropped > 0)
+        return model_add_note(context, model,
+                              "K + lambda I is singular to within rounding (rank %" PRId64
+                              " of %" PRId64
+                              "): the fit is the least-squares answer of least norm.",
+                              rows - report->spectrum.dropped, rows);
+    if (report->residual > ACCURATE_RESIDUAL)
+        return model_add_note(context, model,
+                              "K + lambda I is so ill-conditioned that float64 leaves a relative "
+                              "residual of about 1 in %.0f: raise lambda, or scale the columns.",
+                              1 / report->residual);
+    return MERCER_OK;
+}
+
+static mercer_status fit(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
+                         const mercer_dataset *data, Options *options, mercer_model *model) {
+    bool precomputed = kernel_is_precomputed(kernel);
+    if (precomputed)
+        TRY(check_symmetric(context, data->x));
+    if (options->target_lambdas)
+        TRY(save_lambdas(context, &model->state, options->target_lambdas, data->y.columns));
+    Expansion expansion;
+    TRY(expansion_begin(context, arena, model, kernel, data, options->scale, &expansion));
+    WeightedRows rows;
+    TRY(drop_weightless_rows(context, arena, expansion.points, data, precomputed, &rows));
+    TRY(regularised_check_memory(context, rows.y.rows, rows.y.columns));
+
+    Operator k;
+    TRY(gram_operator(context, arena, expansion.program, rows.x, &k));
+    if (options->target_lambdas)
+        options->lambda = NAN;
+    else if (isnan(options->lambda))
+        options->lambda = default_lambda(&k, rows.weights);
+    SolveReport report = {0};
+    TRY(solve_each_lambda(context, arena, &k, &rows, options, &expansion, &report));
+
+    bool indefinite = false;
+    if (!expansion.program->known_mercer) {
+        indefinite = report.spectrum.least < -1e-9 * fabs(report.spectrum.greatest);
+        if (!indefinite)
+            TRY(gram_sample_indefinite(context, expansion.program, rows.x, &indefinite));
+    }
+    TRY(options_save(context, OPTION_TABLE, options, &model->state));
+    return write_report(context, model, &report, rows.y.rows, indefinite);
+}
+
+mercer_status mercer_kernel_ridge_fit(mercer_context *context, const mercer_kernel *kernel,
+                                      const mercer_dataset *data, const Options *options,
+                                      mercer_model **model) {
+    REQUIRE(context, model);
+    *model = NULL;
+    REQUIRE(context, kernel);
+    REQUIRE(context, data);
+    Options settings = DEFAULTS;
+    TRY(options_accept(context, OPTION_TABLE, options, &settings, sizeof settings));
+    TRY(dataset_check(context, data));
+
+    mercer_model *fitted = NULL;
+    Arena arena = {0};
+    mercer_status status = model_begin(context, &KERNEL_RIDGE_KIND, data, &fitted);
+    if (status == MERCER_OK)
+        status = arena_finish(&arena, fit(context, &arena, kernel, data, &settings, fitted));
+    if (status == MERCER_OK)
+        status = model_open(context, fitted);
+    if (status == MERCER_OK)
+        *model = fitted;
+    else
+        mercer_model_destroy(fitted);
+    return status;
+}
+
+static mercer_status open_kernel_ridge(mercer_context *context, mercer_model *model) {
+    Options options = DEFAULTS;
+    TRY(options_load(context, OPTION_TABLE, &model->state, &options));
+    Matrix lambdas;
+    if (isnan(options.lambda))
+        TRY(state_require_array(context, &model->state, "lambdas", 1, model->target_count,
+                                &lambdas));
+    return expansion_open(context, model, options.scale);
+}
+
+const ModelKind KERNEL_RIDGE_KIND = {"krr", open_kernel_ridge, expansion_predict};

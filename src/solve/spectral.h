@@ -1,0 +1,19 @@
+/* The solve that needs nothing of a symmetric matrix: neither full rank nor a sign. */
+#ifndef MERCER_SOLVE_SPECTRAL_H
+#define MERCER_SOLVE_SPECTRAL_H
+
+#include "solve/operator.h"
+
+typedef struct Spectrum {
+    int64_t dropped; /* directions in which the system was singular, to within rounding */
+    double least, greatest;
+} Spectrum;
+
+double spectral_bytes(int64_t size);
+
+/* x = the least-squares solution of least norm of P (K + shift I) P x = b, where P = I - u u' for
+ * a unit vector u that b is orthogonal to, or P = I if u is NULL. The spectrum is that of P K P. */
+mercer_status spectral_solve(mercer_context *context, const Operator *k, double shift,
+                             const double *u, Matrix b, Matrix x, Spectrum *spectrum);
+
+#endif
