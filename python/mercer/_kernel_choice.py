@@ -70,7 +70,7 @@ def _named_expression(parameters: KernelParameters, column_count: int) -> str | 
             return str(name)
         case "rbf" | "laplacian" | "chi2":
             leaf = "laplace_l1" if name == "laplacian" else name
-            return f"{leaf}(gamma={gamma})" if gamma > 0 else "const(1)"
+            return f"{leaf}(gamma={gamma})"
         case "sigmoid":
             return f"sigmoid(gamma={gamma}, coef0={coef0})"
         case "poly" | "polynomial":
