@@ -41,7 +41,8 @@ MERCER_API mercer_status mercer_model_score(mercer_context *context, const merce
                                             mercer_scores *scores);
 
 /* The model's settings and its solver's report, as a JSON object that lives as long as the model.
- * Its "notes" are sentences that the user should see, such as that K was singular. */
+ * Its "notes" are sentences that the user should see, such as that K was singular. The column and
+ * target names are not part of it. */
 MERCER_API const char *mercer_model_report(const mercer_model *model);
 
 /* One entry of the report, such as "residual": NaN or NULL if it has none of that name and type. */

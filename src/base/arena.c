@@ -65,7 +65,9 @@ void *arena_allocate_bulk(mercer_context *context, Arena *arena, int64_t count, 
 }
 
 void *arena_allocate(mercer_context *context, Arena *arena, int64_t count, size_t size) {
-    void *memory = count < 0 ? NULL : calloc(count ? (size_t)count : 1, size);
+    size_t bytes = 0;
+    void *memory =
+        __builtin_mul_overflow(count, size, &bytes) ? NULL : calloc(bytes ? bytes : 1, 1);
     if (!memory) {
         context_set_message(context, "out of memory: could not allocate %.0f bytes",
                             (double)count * (double)size);

@@ -198,7 +198,5 @@ static mercer_status read_state(Reader *reader, State *state) {
 
 mercer_status model_file_read(mercer_context *context, FILE *stream, int64_t size, State *state) {
     Reader reader = {.context = context, .stream = stream, .size = size};
-    mercer_status status = read_state(&reader, state);
-    arena_release(&reader.scratch);
-    return status;
+    return arena_finish(&reader.scratch, read_state(&reader, state));
 }

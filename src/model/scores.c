@@ -51,7 +51,5 @@ mercer_status mercer_model_score(mercer_context *context, const mercer_model *mo
                     "y has %" PRId64 " column%s, but the model predicts %" PRId64, y->columns,
                     y->columns == 1 ? "" : "s", model->target_count);
     Arena arena = {0};
-    mercer_status status = score(context, &arena, model, *x, *y, scores);
-    arena_release(&arena);
-    return status;
+    return arena_finish(&arena, score(context, &arena, model, *x, *y, scores));
 }

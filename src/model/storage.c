@@ -37,9 +37,7 @@ mercer_status mercer_model_save(mercer_context *context, const mercer_model *mod
                                 const char *path) {
     REQUIRE(context, model);
     Arena arena = {0};
-    mercer_status status = save(context, &arena, model, path);
-    arena_release(&arena);
-    return status;
+    return arena_finish(&arena, save(context, &arena, model, path));
 }
 
 static mercer_status serialize(mercer_context *context, Arena *arena, const mercer_model *model,
@@ -64,9 +62,7 @@ mercer_status mercer_model_serialize(mercer_context *context, const mercer_model
     REQUIRE(context, model);
     REQUIRE(context, size);
     Arena arena = {0};
-    mercer_status status = serialize(context, &arena, model, buffer, capacity, size);
-    arena_release(&arena);
-    return status;
+    return arena_finish(&arena, serialize(context, &arena, model, buffer, capacity, size));
 }
 
 static mercer_status read_and_open(mercer_context *context, FILE *stream, int64_t size,

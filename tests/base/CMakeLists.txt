@@ -1,0 +1,7 @@
+mercer_test(arena)
+mercer_test(context)
+mercer_test(matrix)
+mercer_test(memory)
+mercer_test(number)
+mercer_test(options)
+mercer_test(state)

@@ -1,0 +1,2 @@
+mercer_test(model_file)
+mercer_test(output)

@@ -1,0 +1,3 @@
+mercer_test(dataset)
+mercer_test(model)
+mercer_test(storage)
