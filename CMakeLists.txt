@@ -57,6 +57,7 @@ endif()
 if(MERCER_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
 
 # How an installed file names its own folder.

@@ -1,0 +1,3 @@
+add_executable(example_kernel_ridge kernel_ridge.c)
+target_link_libraries(example_kernel_ridge PRIVATE mercer m)
+add_test(NAME example_kernel_ridge COMMAND example_kernel_ridge)
