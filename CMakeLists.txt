@@ -41,7 +41,8 @@ include(cmake/Dependencies.cmake)
 add_library(mercer_objects OBJECT)
 target_include_directories(mercer_objects PUBLIC include src)
 target_link_libraries(mercer_objects
-  PUBLIC OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB PkgConfig::JANSSON mercer_blas m)
+  PUBLIC OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB PkgConfig::JANSSON mercer_blas m
+    Iconv::Iconv ${MERCER_CSV_LIBRARY})
 foreach(layer base kernel backend solve gram io model)
   add_subdirectory(src/${layer})
 endforeach()

@@ -9,5 +9,6 @@
 #include <mercer/model.h>
 #include <mercer/options.h>
 #include <mercer/output.h>
+#include <mercer/table.h>
 
 #endif

@@ -1,0 +1,55 @@
+/* The inside of a table. */
+#ifndef MERCER_IO_TABLE_H
+#define MERCER_IO_TABLE_H
+
+#include "base/matrix.h"
+#include "io/npy.h"
+#include "io/record.h"
+
+enum {
+    MAX_NOTES = 2,
+    NOTE_CAPACITY = 128
+};
+
+/* Where the table lies in a text file. Columns with neither a name nor values are not part of it,
+ * so a row's cells can outnumber the columns. */
+typedef struct Layout {
+    mercer_delimiter delimiter;
+    int64_t *cells;  /* for each column, its place in a row */
+    int64_t *blanks; /* the places before the last column that must stay empty */
+    int64_t blank_count;
+} Layout;
+
+typedef struct NamedColumn {
+    const char *name;
+    int64_t column;
+} NamedColumn;
+
+struct mercer_table {
+    Arena arena;
+    mercer_table_options options;
+    Source source;
+    Record record;
+    Layout layout;
+    Npy npy; /* has no columns for a text file */
+
+    int64_t column_count;
+    const char **names;
+    NamedColumn *sorted_names;
+    bool has_index, was_read;
+    char notes[MAX_NOTES][NOTE_CAPACITY];
+    int note_count;
+
+    Buffer inputs, targets, weights, text;
+};
+
+/* Finds the layout, the columns and their names, and leaves the source at the first row. */
+mercer_status table_find_layout(mercer_context *context, mercer_table *table);
+
+/* Readies mercer_table_find. */
+mercer_status table_sort_names(mercer_context *context, mercer_table *table);
+
+mercer_status table_copy_text(mercer_context *context, mercer_table *table, const char *text,
+                              const char **copy);
+
+#endif

@@ -1,0 +1,268 @@
+/* The one pass over a table's rows. */
+#include "base/number.h"
+#include "io/cell.h"
+#include "io/table.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    PLACE_CAPACITY = 512,
+    LEAST_SUMMED = 4 /* fewer numbers add up to the next one too often by chance */
+};
+
+typedef struct Reading {
+    mercer_context *context;
+    mercer_table *table;
+    const mercer_table_request *request;
+    int64_t seen, kept; /* rows so far */
+    char mark;          /* the decimal mark, or 0 before any number has one */
+    bool mark_is_sure;
+    char doubt[MESSAGE_CAPACITY]; /* the complaint if the mark never becomes sure */
+    int64_t last_line, labelled_line, labelled_count;
+} Reading;
+
+static const char *cell_at(const Reading *reading, int64_t column, char text[NUMBER_CAPACITY]) {
+    const mercer_table *table = reading->table;
+    if (!table->npy.columns)
+        return record_cell(&table->record, table->layout.cells[column]);
+    number_format(npy_entry(&table->source, &table->npy, reading->seen, column), text);
+    return text;
+}
+
+static mercer_status fail_in_cell(const Reading *reading, int64_t column, const char *cause) {
+    const mercer_table *table = reading->table;
+    char text[NUMBER_CAPACITY], place[PLACE_CAPACITY];
+    const char *cell = cell_at(reading, column, text);
+    const char *name = table->names ? table->names[column] : "";
+    if (*name)
+        (void)snprintf(place, sizeof place, "'%.*s'", cell_excerpt(name), name);
+    else
+        (void)snprintf(place, sizeof place, "%" PRId64, column);
+    return FAIL(reading->context, MERCER_BAD_FILE, "%s, %s %" PRId64 ", column %s: '%.*s' %s",
+                table->source.name, table->npy.columns ? "row" : "line",
+                table->npy.columns ? reading->seen : table->record.line, place, cell_excerpt(cell),
+                cell, cause);
+}
+
+/* The first number with a mark chooses it. It is sure once a number cannot be thousands. */
+static void learn_mark(Reading *reading, int64_t column, const char *cell, char mark) {
+    bool usual = mark == '.' && reading->table->layout.delimiter != MERCER_DELIMITER_SEMICOLON;
+    reading->mark_is_sure = usual || !cell_is_ambiguous(cell);
+    if (!reading->mark && !reading->mark_is_sure) {
+        (void)fail_in_cell(reading, column,
+                           "could have decimals or thousands; name the decimal mark with "
+                           "--decimal point or --decimal comma");
+        memcpy(reading->doubt, reading->context->message, sizeof reading->doubt);
+    }
+    reading->mark = mark;
+}
+
+static CellKind parse_cell(Reading *reading, int64_t column, double *value) {
+    const mercer_table *table = reading->table;
+    if (table->npy.columns) {
+        *value = npy_entry(&table->source, &table->npy, reading->seen, column);
+        return isnan(*value) ? CELL_MISSING : isinf(*value) ? CELL_INFINITE : CELL_NUMBER;
+    }
+    const char *cell = record_cell(&table->record, table->layout.cells[column]);
+    if (reading->mark_is_sure)
+        return cell_parse(cell, reading->mark, table->options.decimal != MERCER_DECIMAL_AUTO,
+                          value);
+    const char *mark = strpbrk(cell, ".,");
+    const char *tried = reading->mark ? &reading->mark : mark ? mark : ".";
+    CellKind kind = cell_parse(cell, *tried, false, value);
+    if (kind == CELL_NUMBER && mark)
+        learn_mark(reading, column, cell, *mark);
+    return kind;
+}
+
+static mercer_status refuse_cell(const Reading *reading, int64_t column, CellKind kind) {
+    char text[NUMBER_CAPACITY];
+    const char *cell = cell_at(reading, column, text);
+    double value = 0;
+    const char *cause =
+        "is not a number; to leave its column out, choose the others with -x and -y";
+    if (kind == CELL_MISSING)
+        cause = "is a missing value; fill it in, or choose other columns with -x";
+    else if (kind == CELL_INFINITE)
+        cause = "is not a finite number";
+    else if (cell_labels_summary(cell))
+        cause = "is not a number; remove a row of totals, or stop before it with --rows";
+    else if (cell_guess(cell, &value) == CELL_NUMBER)
+        cause = reading->table->options.decimal
+                    ? "is not a number with the decimal mark that --decimal names"
+                    : "has grouped thousands, or another decimal mark than the numbers before it; "
+                      "to allow thousands, give --decimal point or --decimal comma";
+    return fail_in_cell(reading, column, cause);
+}
+
+/* Adds a row to `buffer`. With `missing`, a missing value is reported there and not refused. */
+static mercer_status read_numbers(Reading *reading, mercer_columns columns, Buffer *buffer,
+                                  bool *missing) {
+    size_t row_bytes = (size_t)columns.count * sizeof(double);
+    buffer->size = (size_t)reading->kept * row_bytes;
+    TRY(buffer_reserve(reading->context, buffer, row_bytes));
+    double *values = (double *)(buffer->bytes + buffer->size);
+    for (int64_t j = 0; j < columns.count; j++) {
+        CellKind kind = parse_cell(reading, columns.indices[j], &values[j]);
+        if (kind == CELL_MISSING && missing)
+            *missing = true;
+        else if (kind != CELL_NUMBER)
+            return refuse_cell(reading, columns.indices[j], kind);
+        else if (buffer == &reading->table->weights && values[j] < 0)
+            return fail_in_cell(reading, columns.indices[j], "is negative, so it is no weight");
+    }
+    return MERCER_OK;
+}
+
+static mercer_status read_row(Reading *reading) {
+    mercer_table *table = reading->table;
+    const mercer_table_request *request = reading->request;
+    bool missing = false;
+    TRY(read_numbers(reading, request->targets, &table->targets, &missing));
+    if (missing)
+        return MERCER_OK;
+    TRY(read_numbers(reading, request->inputs, &table->inputs, NULL));
+    TRY(read_numbers(reading, request->weights, &table->weights, NULL));
+    for (int64_t j = 0; j < request->text.count; j++) {
+        char text[NUMBER_CAPACITY];
+        const char *cell = cell_at(reading, request->text.indices[j], text);
+        TRY(buffer_append(reading->context, &table->text, cell, strlen(cell) + 1));
+    }
+    reading->kept++;
+    reading->last_line = table->record.line;
+    return MERCER_OK;
+}
+
+static mercer_status check_shape(const Reading *reading) {
+    const mercer_table *table = reading->table;
+    const Record *record = &table->record;
+    int64_t width = table->layout.cells[table->column_count - 1] + 1;
+    if (record->count < width || record->filled > width)
+        return FAIL_AT(reading->context, &table->source, record->line,
+                       ": expected %" PRId64 " cells, found %" PRId64 "; %s", width,
+                       record->count < width ? record->count : record->filled,
+                       record->count < width
+                           ? "if the table ends above this line, stop there with --rows"
+                           : "a cell with the delimiter in it needs quotes");
+    for (int64_t j = 0; j < table->layout.blank_count; j++)
+        if (*record_cell(record, table->layout.blanks[j]))
+            return FAIL_AT(reading->context, &table->source, record->line,
+                           ": cell %" PRId64 " lies in a column that has no name and starts empty",
+                           table->layout.blanks[j]);
+    return MERCER_OK;
+}
+
+static mercer_status advance(Reading *reading, bool *found) {
+    mercer_table *table = reading->table;
+    if (table->npy.columns) {
+        *found = reading->seen < table->npy.rows;
+        return progress_report(reading->context,
+                               (double)reading->seen / (double)(table->npy.rows + 1));
+    }
+    TRY(record_next(reading->context, &table->source, &table->record));
+    *found = table->record.count > 0;
+    if (!*found)
+        return MERCER_OK;
+    if (cell_labels_summary(record_cell(&table->record, table->layout.cells[0]))) {
+        reading->labelled_line = table->record.line;
+        reading->labelled_count++;
+    }
+    return check_shape(reading);
+}
+
+/* Whether the last entry of each column is the sum of the others. Counts the terms, too. */
+static bool ends_in_sums(Matrix a, int64_t *most_terms) {
+    for (int64_t j = 0; j < a.columns; j++) {
+        double sum = 0, last = matrix_get(a, a.rows - 1, j);
+        int64_t terms = 0;
+        for (int64_t i = 0; i + 1 < a.rows; i++) {
+            sum += matrix_get(a, i, j);
+            terms += matrix_get(a, i, j) != 0;
+        }
+        /* A spreadsheet saves a sum as it shows it, often to six digits. */
+        if (!(fabs(sum - last) <= 1e-5 * fabs(last)))
+            return false;
+        *most_terms = max_int64(*most_terms, last != 0 ? terms : 0);
+    }
+    return true;
+}
+
+static mercer_status check_totals(const Reading *reading, const mercer_table_rows *rows) {
+    const mercer_table *table = reading->table;
+    if (table->npy.columns || !isnan(table->options.rows) || reading->kept < 2)
+        return MERCER_OK;
+    int64_t terms = 0;
+    bool labelled = reading->labelled_count == 1 && reading->labelled_line == reading->last_line;
+    if (!labelled && !(ends_in_sums(rows->inputs, &terms) && ends_in_sums(rows->targets, &terms) &&
+                       terms >= LEAST_SUMMED))
+        return MERCER_OK;
+    return FAIL_AT(reading->context, &table->source, reading->last_line,
+                   ": this looks like a row of totals; give --rows %" PRId64
+                   " to leave it out, or --rows %" PRId64 " if it is data",
+                   reading->seen - 1, reading->seen);
+}
+
+static mercer_status hand_over(const Reading *reading, mercer_table_rows *rows) {
+    mercer_table *table = reading->table;
+    const mercer_table_request *request = reading->request;
+    int64_t count = reading->kept, cells = count * request->text.count;
+    const char **text = NULL, *cell = table->text.bytes;
+    ALLOCATE(reading->context, &table->arena, text, cells);
+    for (int64_t k = 0; k < cells; k++, cell += strlen(cell) + 1)
+        text[k] = cell;
+    *rows = (mercer_table_rows){
+        mercer_matrix_float64((double *)table->inputs.bytes, count, request->inputs.count),
+        mercer_matrix_float64((double *)table->targets.bytes, count, request->targets.count),
+        request->weights.count ? (double *)table->weights.bytes : NULL, text,
+        reading->seen - count};
+    return MERCER_OK;
+}
+
+static mercer_status check_request(mercer_context *context, const mercer_table *table,
+                                   const mercer_table_request *request) {
+    const mercer_columns lists[] = {request->inputs, request->targets, request->weights,
+                                    request->text};
+    if (table->was_read)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s was read already", table->source.name);
+    if (request->weights.count > 1)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "weights must be a single column");
+    for (size_t k = 0; k < sizeof lists / sizeof *lists; k++) {
+        if (lists[k].count < 0 || (lists[k].count && !lists[k].indices))
+            return FAIL(context, MERCER_INVALID_ARGUMENT, "request has a malformed list");
+        for (int64_t j = 0; j < lists[k].count; j++)
+            if (lists[k].indices[j] < 0 || lists[k].indices[j] >= table->column_count)
+                return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has no column %" PRId64,
+                            table->source.name, lists[k].indices[j]);
+    }
+    return MERCER_OK;
+}
+
+mercer_status mercer_table_read(mercer_context *context, mercer_table *table,
+                                const mercer_table_request *request, mercer_table_rows *rows) {
+    REQUIRE(context, table);
+    REQUIRE(context, request);
+    REQUIRE(context, rows);
+    TRY(check_request(context, table, request));
+    table->was_read = true;
+    Reading reading = {.context = context, .table = table, .request = request};
+    if (table->options.decimal != MERCER_DECIMAL_AUTO) {
+        reading.mark = table->options.decimal == MERCER_DECIMAL_COMMA ? ',' : '.';
+        reading.mark_is_sure = true;
+    }
+    TRY(progress_begin(context, "reading"));
+    for (; !((double)reading.seen >= table->options.rows); reading.seen++) {
+        bool found = false;
+        TRY(advance(&reading, &found));
+        if (!found)
+            break;
+        TRY(read_row(&reading));
+    }
+    if (reading.mark && !reading.mark_is_sure)
+        return FAIL(context, MERCER_BAD_FILE, "%s", reading.doubt);
+    TRY(hand_over(&reading, rows));
+    TRY(check_totals(&reading, rows));
+    source_close(&table->source);
+    return progress_end(context);
+}
