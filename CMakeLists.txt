@@ -52,6 +52,7 @@ target_link_libraries(mercer PRIVATE mercer_objects)
 target_include_directories(mercer PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
+add_subdirectory(cli)
 if(MERCER_BUILD_PYTHON)
   add_subdirectory(python)
 endif()

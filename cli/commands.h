@@ -1,0 +1,88 @@
+/* The commands, flags and models. These tables drive both parsing and help. */
+#ifndef MERCER_CLI_COMMANDS_H
+#define MERCER_CLI_COMMANDS_H
+
+#include <mercer/mercer.h>
+
+enum {
+    MAX_OPERANDS = 2,
+    MAX_OWN_FLAGS = 12
+};
+
+typedef struct Job Job;
+
+/* Flags from FLAG_THREADS on are taken by every command. */
+typedef enum FlagId {
+    FLAG_OUTPUT,
+    FLAG_TARGETS,
+    FLAG_INPUTS,
+    FLAG_KERNEL,
+    FLAG_MODEL,
+    FLAG_WEIGHT,
+    FLAG_KEEP,
+    FLAG_ENCODING,
+    FLAG_THREADS,
+    FLAG_DEVICE,
+    FLAG_MEMORY,
+    FLAG_SEED,
+    FLAG_QUIET,
+    FLAG_JSON,
+    FLAG_HELP,
+    FLAG_COUNT
+} FlagId;
+
+typedef struct Flag {
+    const char *name;
+    char letter;       /* or 0 */
+    const char *value; /* what help calls its value; NULL for a switch */
+    const char *help;  /* NULL where each command has its own */
+} Flag;
+
+typedef struct FlagUse {
+    FlagId flag;
+    const char *help;
+} FlagUse;
+
+typedef struct Command {
+    const char *name, *usage, *summary, *example;
+    void (*run)(Job *job);
+    int least_operands, most_operands;
+    bool reads_tables, fits;      /* whether it takes the table's options, and a model's */
+    FlagUse flags[MAX_OWN_FLAGS]; /* ends with a NULL help */
+} Command;
+
+typedef union ModelOptions {
+    mercer_kernel_ridge_options kernel_ridge;
+} ModelOptions;
+
+typedef struct Model {
+    const char *name, *summary, *default_kernel;
+    const mercer_option *(*option_table)(void);
+    void (*init)(ModelOptions *options);
+    mercer_status (*fit)(mercer_context *context, const mercer_kernel *kernel,
+                         const mercer_dataset *data, const ModelOptions *options,
+                         mercer_model **model);
+} Model;
+
+extern const Flag FLAGS[FLAG_COUNT];
+
+/* Both end with a NULL name. The first model is the default. */
+extern const Command COMMANDS[];
+extern const Model MODELS[];
+
+/* What the flag does in this command, or NULL if the command does not take it. */
+const char *command_flag_help(const Command *command, FlagId flag);
+
+void run_fit(Job *job);
+void run_predict(Job *job);
+void run_score(Job *job);
+void run_show(Job *job);
+void run_gram(Job *job);
+
+/* Fills in the job from the arguments after the command's name, and sets up its context. */
+void parse_arguments(Job *job, char **arguments);
+
+/* The overview, for a NULL command. */
+void print_help(const Command *command);
+
+#endif

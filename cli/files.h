@@ -1,0 +1,28 @@
+/* A command's operands and its output. */
+#ifndef MERCER_CLI_FILES_H
+#define MERCER_CLI_FILES_H
+
+#include "job.h"
+
+/* Loads the first operand as the job's model. */
+void load_model(Job *job);
+
+mercer_table *open_table(Job *job, int operand);
+
+/* Counts skipped rows in a note, and fails if no row is left, unless none is needed. */
+mercer_table_rows read_table(Job *job, mercer_table *table, mercer_table_request request,
+                             bool rows_needed);
+
+/* The path given with -o, or "-". */
+const char *output_path(const Job *job);
+
+/* Fails now, rather than after a long job, if the output cannot be written or is an input. */
+void check_output(Job *job);
+
+/* The output appears whole at end_output, or not at all. */
+mercer_output *begin_output(Job *job);
+void end_output(Job *job);
+
+void save_model(Job *job);
+
+#endif

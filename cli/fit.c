@@ -1,0 +1,64 @@
+#include "columns.h"
+#include "files.h"
+#include "report.h"
+
+static mercer_table_request choose_columns(Job *job, const mercer_table *table) {
+    mercer_table_request request = {.targets = listed_columns(job, table, FLAG_TARGETS),
+                                    .weights = listed_columns(job, table, FLAG_WEIGHT)};
+    if (request.weights.count > 1)
+        fail(job, "--weight takes one column");
+    if (!request.targets.count) {
+        mercer_columns rest = other_columns(job, table, request);
+        if (rest.count)
+            request.targets = (mercer_columns){rest.indices + rest.count - 1, 1};
+    }
+    request.inputs = input_columns(job, table, request);
+    check_distinct(job, table, request);
+    return request;
+}
+
+/* Whether the file is just the inputs and then the targets, which needs no names to record it. */
+static bool has_plain_layout(const mercer_table *table, mercer_table_request request) {
+    int64_t inputs = request.inputs.count, width = inputs + request.targets.count;
+    for (int64_t j = 0; j < width; j++)
+        if ((j < inputs ? request.inputs.indices[j] : request.targets.indices[j - inputs]) != j)
+            return false;
+    return width == mercer_table_column_count(table);
+}
+
+/* The names by which predict and score will find these columns again. */
+static const char *const *names_to_store(Job *job, const mercer_table *table,
+                                         mercer_table_request request, mercer_columns columns,
+                                         FlagId flag) {
+    const char *const *names = column_names(job, table, columns);
+    if (!names)
+        return has_plain_layout(table, request) ? NULL : position_names(job, table, columns);
+    /* Looking a name up fails if two columns have it. */
+    if (!job->flags[flag])
+        (void)named_columns(job, table, names, columns.count, NULL);
+    return names;
+}
+
+void run_fit(Job *job) {
+    (void)required_flag(job, FLAG_OUTPUT);
+    const char *expression = job->flags[FLAG_KERNEL];
+    check(job, mercer_kernel_parse(job->context,
+                                   expression ? expression : job->model_kind->default_kernel,
+                                   &job->kernel));
+    check_output(job);
+
+    mercer_table *table = open_table(job, 0);
+    mercer_table_request request = choose_columns(job, table);
+    mercer_dataset data = {
+        .column_names = names_to_store(job, table, request, request.inputs, FLAG_INPUTS),
+        .target_names = names_to_store(job, table, request, request.targets, FLAG_TARGETS)};
+    mercer_table_rows rows = read_table(job, table, request, true);
+    data.x = rows.inputs;
+    data.y = rows.targets;
+    data.weights = rows.weights;
+
+    check(job,
+          job->model_kind->fit(job->context, job->kernel, &data, &job->model_options, &job->model));
+    save_model(job);
+    print_model_report(job);
+}

@@ -1,0 +1,70 @@
+#include "columns.h"
+#include "files.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* The columns of the second table that correspond to those chosen in the first. */
+static mercer_columns match_second(Job *job, const mercer_table *first, mercer_columns chosen,
+                                   const mercer_table *second) {
+    const char *const *names = column_names(job, first, chosen);
+    if (names && mercer_table_column_names(second))
+        return named_columns(job, second, names, chosen.count,
+                             format_text(job, "used in %s", mercer_table_name(first)));
+    if (mercer_table_column_count(second) == mercer_table_column_count(first) &&
+        mercer_table_has_index(second) == mercer_table_has_index(first))
+        return chosen;
+    mercer_columns all = other_columns(job, second, (mercer_table_request){0});
+    if (all.count != chosen.count)
+        fail(job,
+             "%s has %" PRId64 " column%s and %" PRId64 " are used in %s, with no names to "
+             "match them by",
+             mercer_table_name(second), all.count, plural(all.count), chosen.count,
+             mercer_table_name(first));
+    return all;
+}
+
+static mercer_matrix read_points(Job *job, mercer_table *table, mercer_columns columns) {
+    return read_table(job, table, (mercer_table_request){.inputs = columns}, true).inputs;
+}
+
+static void resolve_kernel(Job *job, const mercer_matrix *points, const char *const *names) {
+    check(job,
+          mercer_kernel_resolve(job->context, job->kernel, points, names, &job->resolved_kernel));
+    const char *text = mercer_kernel_text(job->resolved_kernel);
+    if (strcmp(text, mercer_kernel_text(job->kernel)) != 0)
+        note(job, "the kernel is %s", text);
+}
+
+static void write_gram(Job *job, const mercer_matrix *gram) {
+    const char *extension = strrchr(output_path(job), '.');
+    mercer_output *output = begin_output(job);
+    if (extension && strcasecmp(extension, ".npy") == 0)
+        check(job, mercer_table_write_npy(job->context, output, gram));
+    else
+        check(job, mercer_table_write_csv(job->context, output, NULL, NULL, 0, gram));
+    end_output(job);
+}
+
+void run_gram(Job *job) {
+    check(job, mercer_kernel_parse(job->context, required_flag(job, FLAG_KERNEL), &job->kernel));
+    check_output(job);
+
+    mercer_table *first = open_table(job, 0);
+    mercer_columns columns = input_columns(job, first, (mercer_table_request){0});
+    const char *const *names = column_names(job, first, columns);
+    mercer_matrix x = read_points(job, first, columns), y = x;
+    bool paired = job->operand_count == 2;
+    if (paired) {
+        mercer_table *second = open_table(job, 1);
+        columns = match_second(job, first, columns, second);
+        names = names ? names : column_names(job, second, columns);
+        y = read_points(job, second, columns);
+    }
+
+    mercer_matrix gram = allocate_matrix(job, x.rows, y.rows, "the Gram matrix");
+    resolve_kernel(job, &y, names);
+    check(job,
+          mercer_kernel_gram(job->context, job->resolved_kernel, &x, paired ? &y : NULL, &gram));
+    write_gram(job, &gram);
+}

@@ -1,0 +1,96 @@
+#include "report.h"
+
+#include "files.h"
+#include "terminal.h"
+
+#include <string.h>
+
+enum {
+    ITEMS_SHOWN = 20
+};
+
+static void print_value(json_t *value);
+
+static void print_array(const json_t *array) {
+    size_t count = json_array_size(array);
+    for (size_t i = 0; i < count && i < ITEMS_SHOWN; i++) {
+        printf("%s", i ? ", " : "");
+        print_value(json_array_get(array, i));
+    }
+    if (count > ITEMS_SHOWN)
+        printf(" and %zu more", count - ITEMS_SHOWN);
+}
+
+static void print_object(json_t *object) {
+    const char *key = NULL, *separator = "";
+    json_t *value = NULL;
+    putchar('(');
+    json_object_foreach(object, key, value) {
+        printf("%s", separator);
+        print_escaped(stdout, key);
+        putchar(' ');
+        print_value(value);
+        separator = ", ";
+    }
+    putchar(')');
+}
+
+static void print_value(json_t *value) {
+    if (json_is_string(value))
+        print_escaped(stdout, json_string_value(value));
+    else if (json_is_integer(value))
+        printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value))
+        printf("%.6g", json_real_value(value));
+    else if (json_is_array(value))
+        print_array(value);
+    else if (json_is_object(value))
+        print_object(value);
+    else
+        printf("%s", json_is_null(value) ? "none" : json_is_true(value) ? "yes" : "no");
+}
+
+static bool is_listed(const char *key, const json_t *value) {
+    return strcmp(key, "notes") != 0 && !json_is_null(value);
+}
+
+static void print_entries(json_t *report) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    size_t width = 0;
+    json_object_foreach(report, key, value) {
+        if (is_listed(key, value) && strlen(key) > width)
+            width = strlen(key);
+    }
+    json_object_foreach(report, key, value) {
+        if (!is_listed(key, value))
+            continue;
+        print_escaped(stdout, key);
+        printf("%*s", (int)(width - strlen(key)) + 2, "");
+        print_value(value);
+        putchar('\n');
+    }
+}
+
+void print_report(Job *job, json_t *report) {
+    job->report = report;
+    if (!report)
+        fail(job, "out of memory");
+    /* Standard output may be carrying the model itself. */
+    if (job->flags[FLAG_OUTPUT] && strcmp(output_path(job), "-") == 0)
+        return;
+    if (!job->flags[FLAG_JSON])
+        print_entries(report);
+    else if (json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0)
+        putchar('\n');
+    else if (!ferror(stdout))
+        fail(job, "out of memory");
+}
+
+void print_model_report(Job *job) {
+    print_report(job, json_loads(mercer_model_report(job->model), 0, NULL));
+    const json_t *notes = json_object_get(job->report, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (json_is_string(json_array_get(notes, i)))
+            note(job, "%s", json_string_value(json_array_get(notes, i)));
+}
