@@ -41,8 +41,8 @@ MERCER_API mercer_status mercer_model_score(mercer_context *context, const merce
                                             mercer_scores *scores);
 
 /* The model's settings and its solver's report, as a JSON object that lives as long as the model.
- * Its "notes" are sentences that the user should see, such as that K was singular. The column and
- * target names are not part of it. */
+ * Its "notes" are sentences that the user should see, such as that K was singular. It ends with
+ * "target_names" and "column_names", if the training data had them. */
 MERCER_API const char *mercer_model_report(const mercer_model *model);
 
 /* One entry of the report, such as "residual": NaN or NULL if it has none of that name and type. */

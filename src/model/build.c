@@ -123,19 +123,18 @@ static mercer_status open_kernel(mercer_context *context, mercer_model *model) {
     return status;
 }
 
-/* The metadata, with the notes last and without the names, of which there may be thousands. */
+/* The metadata, with the lists last: there may be thousands of names. */
 static mercer_status open_report(mercer_context *context, mercer_model *model) {
+    static const char *const LISTS[] = {"notes", "target_names", "column_names", NULL};
     State *state = &model->state;
-    json_t *notes = json_object_get(state->metadata, "notes");
-    if (!is_list_of_text(notes))
+    if (!is_list_of_text(json_object_get(state->metadata, "notes")))
         return FAIL(context, MERCER_BAD_FILE, "the model's 'notes' is not a list of sentences");
     json_t *report = json_copy(state->metadata);
     TRY(adopt_json(context, &state->arena, report));
-    json_object_del(report, "column_names");
-    json_object_del(report, "target_names");
-    json_object_del(report, "notes");
-    if (json_object_set(report, "notes", notes) != 0)
-        return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
+    for (const char *const *key = LISTS; *key; key++)
+        if (json_object_del(report, *key) == 0 &&
+            json_object_set(report, *key, json_object_get(state->metadata, *key)) != 0)
+            return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
     return format_json(context, &state->arena, report, 0, &model->report);
 }
 

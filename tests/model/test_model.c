@@ -21,7 +21,7 @@ static void a_model_describes_itself(void **state) {
     assert_close(json_number_value(json_object_get(report, "lambda")),
                  mercer_model_number(model, "lambda"), 0);
     assert_true(json_is_array(json_object_get(report, "notes")));
-    assert_null(json_object_get(report, "column_names"));
+    assert_non_null(strstr(mercer_model_report(model), "[], \"target_names\": [\"yield\", \"cost"));
 
     Matrix view;
     assert_ok(f, mercer_model_array(f->context, model, "coefficients", &view));
