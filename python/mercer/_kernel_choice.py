@@ -1,6 +1,7 @@
 """What an estimator's `kernel`, `gamma`, `degree`, `coef0` and `kernel_params` mean."""
 
 import math
+import re
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -55,6 +56,12 @@ def choose_kernel(
         return kernel, None
     kernel = resolve(kernel, as_matrix(X, "X"), names)
     return kernel, partial(_float64_gram, kernel, parameters.n_jobs)
+
+
+def is_precomputed(kernel: object) -> bool:
+    """Whether X holds kernel values, as for "2 * precomputed" but not "rbf[precomputed]"."""
+    names = re.findall(r"\[.*?\]|\w+\s*:|\w+", str(kernel))
+    return isinstance(kernel, str | Kernel) and PRECOMPUTED in names
 
 
 def _named_expression(parameters: KernelParameters, column_count: int) -> str | None:

@@ -14,7 +14,7 @@ from mercer._arrays import Array, Table, as_floats, as_matrix, is_sparse
 from mercer._binding import ffi, lib
 from mercer._estimator import Estimator, row_weights, target_names
 from mercer._kernel import Kernel
-from mercer._kernel_choice import PRECOMPUTED, GramFunction, choose_kernel
+from mercer._kernel_choice import PRECOMPUTED, GramFunction, choose_kernel, is_precomputed
 from mercer._model import Dataset, Model, doubles
 
 _BLOCK = 1 << 24  # entries of a temporary matrix in predict
@@ -99,7 +99,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
             self._points = X.copy()
         else:
             x = as_matrix(X, "X")
-            self._points = X if is_sparse(X) or str(kernel) == PRECOMPUTED else None
+            self._points = X if is_sparse(X) or is_precomputed(kernel) else None
 
         data = Dataset(x, y, weights, names, y_names)
         fit = lib.mercer_kernel_ridge_fit
@@ -141,7 +141,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
     def X_fit_(self) -> Table:
         """The training rows, or the precomputed Gram matrix. Model files leave the latter out."""
         model = self._fitted()
-        if self._points is None and str(self.kernel_) != PRECOMPUTED:
+        if self._points is None and not is_precomputed(self.kernel_):
             return model.array("points")
         return self._points
 
@@ -159,7 +159,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.pairwise = str(self.kernel).strip() == PRECOMPUTED
+        tags.input_tags.pairwise = is_precomputed(self.kernel)
         return tags
 
     @classmethod

@@ -1,4 +1,3 @@
-import io
 import os
 from pathlib import Path
 
@@ -13,8 +12,8 @@ import mercer
 from mercer import Kernel, KernelRidge
 
 
-def read(csv):
-    return pd.read_csv(io.StringIO(csv), float_precision="round_trip")
+def predictions(output):
+    return np.loadtxt(output.splitlines(), skiprows=1)
 
 
 @pytest.fixture
@@ -45,7 +44,7 @@ def test_python_loads_the_command_lines_model(scale, table, shell, tmp_path):
     model, X = mercer.load(path), table.drop(columns="y")
     assert isinstance(model, KernelRidge)
     assert list(model.feature_names_in_) == list(X)
-    assert_array_equal(model.predict(X), read(shell("predict", path, csv))["prediction"])
+    assert_array_equal(model.predict(X), predictions(shell("predict", path, csv)))
     rebuilt = model.kernel_(X.to_numpy(), model.X_fit_) @ model.dual_coef_ + model.intercept_
     assert scale == "standard" or np.allclose(rebuilt, model.predict(X))
 
@@ -54,7 +53,7 @@ def test_the_command_line_loads_pythons_model(table, shell, tmp_path):
     csv, path, X = tmp_path / "data.csv", tmp_path / "model", table[["größe", "a"]]
     model = KernelRidge(kernel="matern32(ard)").fit(X, table["y"])
     model.save(path)
-    assert_array_equal(read(shell("predict", path, csv))["prediction"], model.predict(X))
+    assert_array_equal(predictions(shell("predict", path, csv)), model.predict(X))
     assert "rmse" in shell("score", path, csv)
 
 
@@ -92,4 +91,4 @@ def test_kin40k_agrees_with_scikit_learn(shell, tmp_path):
     table[10_000:].to_csv(test, index=False)
     settings = ["--model", "krr", "-k", "rbf(gamma=0.125)", "--lambda", 0.01, "--no-intercept"]
     shell("fit", train, *settings, "-o", path)
-    assert_allclose(read(shell("predict", path, test))["prediction"], expected, atol=1e-8, rtol=0)
+    assert_allclose(predictions(shell("predict", path, test)), expected, atol=1e-8, rtol=0)

@@ -15,6 +15,7 @@ from sklearn.metrics.pairwise import PAIRWISE_KERNEL_FUNCTIONS, rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mercer import Kernel, KernelRidge, MercerWarning
@@ -138,6 +139,15 @@ def test_worked_representer_theorem():
 def test_worked_precomputed():
     model = KernelRidge(kernel="precomputed").fit([[2, 1], [1, 2]], [1, 0])
     assert_allclose(model.dual_coef_, [3 / 8, -1 / 8], rtol=1e-10)
+
+
+def test_precomputed_inside_an_expression():
+    K = np.array([[2.0, 1], [1, 2]])
+    model = KernelRidge(kernel="2 * precomputed").fit(K / 2, [1, 0])
+    assert_allclose(model.dual_coef_, [3 / 8, -1 / 8], rtol=1e-10)
+    assert_array_equal(model.X_fit_, K / 2)
+    assert get_tags(model).input_tags.pairwise
+    assert not get_tags(KernelRidge(kernel="rbf[precomputed]")).input_tags.pairwise
 
 
 def test_worked_least_squares_is_alpha_zero():
