@@ -10,6 +10,7 @@ for set in "$@"; do
         packages="$packages libopenblas-dev libcsv-dev zlib1g-dev libjansson-dev libcmocka-dev"
         ;;
     test)
+        packages="$packages locales" # to build one with a decimal comma
         if [ "$(uname -m)" = x86_64 ]; then # to run the NEON code
             packages="$packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
         fi
