@@ -9,10 +9,12 @@
 /* Packing a coordinate takes as long as this many operations in a tile. */
 static const double PACKING_COST = 50;
 
-/* float32 cannot promise five digits where a profile magnifies the rounding of a dot product. */
+/* float32 cannot promise five digits where a profile magnifies the rounding of a dot product,
+ * or where a heavy tail has not died out at the largest distance that float32 holds. */
 static bool needs_float64(const Program *program) {
     for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++)
         if (leaf->statistic == STATISTIC_CALLBACK || leaf->profile == PROFILE_TANH ||
+            (leaf->profile == PROFILE_RATIONAL && leaf->a < 0.25) ||
             leaf->profile == PROFILE_POWER || (leaf->profile == PROFILE_WHOLE_POWER && leaf->c > 4))
             return true;
     return false;
@@ -23,6 +25,7 @@ static bool needs_float64(const Program *program) {
 static double safe_norms(const Leaf *leaf, Precision precision) {
     double harmless = precision == MERCER_FLOAT32 ? 32 : 128; /* in units of epsilon */
     double growth = 2 + 0.75 * sqrt((double)min_int64(leaf->depth, DEPTH_STEP));
+    harmless /= leaf->profile == PROFILE_RATIONAL ? fmax(1, leaf->a) : 1; /* its slope at 0 */
     return harmless / (leaf->statistic == STATISTIC_L1 ? 2 : growth);
 }
 
