@@ -152,6 +152,10 @@ static void try_hard_data(Suite *suite) {
         run_hard(suite, reference, TWINS, 1e-2);
         run_hard(suite, reference, TWINS, 1e-6);
         run_hard(suite, reference, ORDINARY, 1e6);
+        /* Even the largest entry is small. */
+        Trial apart = plain(reference, 13, 19, 8);
+        apart.gap = 4;
+        run_precisions(suite, apart);
     }
 }
 

@@ -26,10 +26,10 @@ static void record(const Run *run, const char *call, const char *fault) {
     }
     run->tally->failed++;
     printf("%s of '%s'%s: %s\n    %" PRId64 " x %" PRId64 "%s, %" PRId64 " columns, %s data, "
-           "width %g, %s float%d to %s float%d, %d threads\n",
+           "width %g, gap %g, %s float%d to %s float%d, %d threads\n",
            call, t->reference->expression, t->reference->traits & CALLBACK ? " with callback" : "",
            fault, run->x.rows, run->y.rows, run->other ? "" : " symmetric", t->columns,
-           DATA_NAMES[t->data], t->width, LAYOUT_NAMES[t->input_layout],
+           DATA_NAMES[t->data], t->width, t->gap, LAYOUT_NAMES[t->input_layout],
            8 * (int)precision_size(t->input), LAYOUT_NAMES[t->output_layout],
            8 * (int)precision_size(t->output), t->threads);
 }
@@ -203,6 +203,9 @@ void trial_run(Trial trial, Tally *tally) {
                .y = trial.other_rows ? y.view : x.view,
                .v = v.view,
                .other = trial.other_rows ? &y.view : NULL};
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < trial.columns; j++)
+            matrix_set(y.view, i, j, matrix_get(y.view, i, j) + trial.gap);
     for (int64_t i = 0; traits & PRECOMPUTED && i < n; i++)
         for (int64_t j = 0; j < i; j++)
             matrix_set(run.y, j, i, matrix_get(run.y, i, j));

@@ -11,6 +11,7 @@ typedef struct Trial {
     int64_t other_rows; /* of y, or 0 for K(x, x) */
     Data data;
     double width; /* the kernel's length, relative to the usual distance between points */
+    double gap;   /* added to every entry of y */
     Precision input, output;
     Layout input_layout, output_layout;
     int threads;
