@@ -36,7 +36,7 @@ MERCER_API const mercer_option *mercer_kernel_ridge_option_table(void);
  * least-squares answer of least norm, in 24n^2 bytes, and the model's notes say so.
  *
  * Report: "model" ("krr"), "kernel", "rows", "columns", "targets", "lambda", "intercept", "scale",
- * "solver", "steps", "residual", "notes".
+ * "solver", "steps", "residual", "notes", "target_names", "column_names".
  * Arrays: "points" (n x d; absent for `precomputed`), "coefficients" (alpha, n x t),
  * "intercepts" (1 x t), "lambdas" (1 x t) with target_lambdas, and "means" and "deviations" (1 x d)
  * with MERCER_SCALE_STANDARD. */

@@ -1,11 +1,6 @@
 #include "solve/cholesky.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-/* Wide enough for matrix products to run at full speed. Not a power of two, whose rows would fall
- * in the same cache sets. */
-#define PANEL_WIDTH (getenv("PW") ? atoi(getenv("PW")) : 672)
 
 double cholesky_bytes(int64_t size, Precision precision) {
     return (double)precision_size(precision) * (double)size *
@@ -23,7 +18,7 @@ static Matrix panel_rest(Matrix panel) {
 /* Pivot i is a_ii less a sum of i squares, and has their rounding errors. */
 static mercer_status check_pivots(mercer_context *context, const Operator *a, Matrix top,
                                   int64_t first, bool *definite) {
-    double roots[2048] = {0};
+    double roots[PANEL_WIDTH] = {0};
     TRY(a->backend->copy(context, matrix_diagonal(top), mercer_matrix_float64(roots, top.rows, 1)));
     double noise = precision_epsilon(top.precision) * (4 + sqrt((double)(first + top.rows)));
     for (int64_t i = 0; i < top.rows; i++)

@@ -5,6 +5,12 @@
 
 #include "solve/operator.h"
 
+/* Wide enough for matrix products to run at full speed. Not a power of two, whose rows would fall
+ * in the same cache sets. */
+enum {
+    PANEL_WIDTH = 672
+};
+
 typedef struct Cholesky {
     const Backend *backend;
     int64_t size, panel_count;

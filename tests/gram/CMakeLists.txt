@@ -1,0 +1,1 @@
+mercer_test(kernel_values)

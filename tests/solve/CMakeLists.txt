@@ -1,0 +1,2 @@
+mercer_test(cholesky)
+mercer_test(regularised)
