@@ -60,6 +60,7 @@ if(MERCER_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
+  add_subdirectory(bench)
 endif()
 
 # How an installed file names its own folder.

@@ -1,0 +1,2 @@
+add_executable(bench_kernel_ridge kernel_ridge.c)
+target_link_libraries(bench_kernel_ridge PRIVATE mercer)
