@@ -15,6 +15,7 @@ tests=$root/tests/backend
 mkdir -p "$2"
 cd "$2"
 shift 2
+rm -f ./*.o
 
 compile() {
     aarch64-linux-gnu-gcc -std=c11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -fopenmp \
@@ -23,7 +24,7 @@ compile() {
 
 # The linker drops what the tests never call, and with it every need for other libraries.
 run() {
-    compile -O1 -static -Wl,--gc-sections "$@" library.o variant_32.o variant_64.o -lm -o test
+    compile -O1 -static -Wl,--gc-sections "$@" ./*.o -lm -o test
     OMP_WAIT_POLICY=passive qemu-aarch64 ./test --reduced
 }
 
@@ -31,7 +32,7 @@ for bits in 32 64; do
     compile -O3 -c -DVARIANT=VARIANT_neon_$bits -DREAL_BITS=$bits \
         "$root/src/backend/cpu/variant.c" -o variant_$bits.o
 done
-compile -O1 -r -nostdlib "$@" "$tests/no_dense.c" -o library.o
+compile -O1 -c "$@" "$tests/no_dense.c"
 
 export MERCER_ISA=neon
 for bits in 32 64; do
