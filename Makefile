@@ -13,7 +13,7 @@ WERROR ?= OFF
 export MERCER_BUILD := $(abspath $(BUILD))
 export PATH := $(MERCER_BUILD):$(abspath $(VENV))/bin:$(PATH)
 WITH_PACKAGE := PYTHONPATH="$(MERCER_BUILD)/python"
-CONFIGURE := cmake -S . -G Ninja --log-level=WARNING -DMERCER_BUILD_TESTS=ON -DMERCER_WERROR=$(WERROR)
+CONFIGURE := cmake -S . -G Ninja --log-level=WARNING -DMERCER_BUILD_TESTS=ON
 CTEST := ctest --output-on-failure --no-tests=error --parallel 2
 
 .PHONY: all configure demo test lint sanitize bench deps test-deps lint-deps clean
@@ -23,7 +23,8 @@ all: configure
 	cmake --build $(BUILD) --target mercer_cli mercer_python
 
 configure: deps $(VENV)/.has-build
-	@$(CONFIGURE) -B $(BUILD) -DMERCER_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(VENV))/bin/python"
+	@$(CONFIGURE) -B $(BUILD) -DMERCER_WERROR=$(WERROR) -DMERCER_BUILD_PYTHON=ON \
+	  -DPython_EXECUTABLE="$(abspath $(VENV))/bin/python"
 
 demo: all
 	@tools/demo.sh $(BUILD)/demo
@@ -36,6 +37,7 @@ test: test-deps configure $(VENV)/.has-test
 lint: lint-deps configure $(VENV)/.has-lint
 	@tools/lint.sh $(BUILD)
 
+# Without WERROR: instrumented code draws false warnings from gcc.
 sanitize: test-deps $(VENV)/.has-test
 	@$(CONFIGURE) -B $(BUILD)/sanitize -DMERCER_SANITIZE=ON
 	cmake --build $(BUILD)/sanitize
