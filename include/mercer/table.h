@@ -21,7 +21,7 @@ typedef enum mercer_delimiter {
     MERCER_DELIMITER_SPACE /* any run of spaces and tabs */
 } mercer_delimiter;
 
-/* Once the decimal mark is given, the other mark may group thousands. */
+/* Giving the decimal mark settles what 1,234 means: the other mark groups thousands. */
 typedef enum mercer_decimal {
     MERCER_DECIMAL_AUTO,
     MERCER_DECIMAL_POINT,

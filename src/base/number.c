@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@
 
 enum {
     MAX_POWER = 345,
+    MAX_EXACT_POWER = 15,
     MAX_DIGITS = 19 /* what a uint64_t holds */
 };
 
@@ -27,6 +29,10 @@ typedef struct Power {
     int exponent;
 } Power;
 
+static const double EXACT_POWERS[MAX_EXACT_POWER + 1] = {
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
+static atomic_bool prepared;
 static locale_t c_locale;
 static Power powers_of_ten[2 * MAX_POWER + 1];
 
@@ -48,16 +54,23 @@ static void fill_tables(void) {
     c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     fill_powers(1);
     fill_powers(-1);
+    prepared = true;
 }
 
 static void prepare(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_tables);
+    if (!prepared)
+        pthread_once(&once, fill_tables);
 }
 
 /* Rounds digits * 10^scale to the nearest double. Declines near a tie and outside the normal
  * range. */
-static bool round_decimal(uint64_t digits, int64_t scale, double *value) {
+static inline bool round_decimal(uint64_t digits, int64_t scale, double *value) {
+    /* Where both numbers are exact doubles, one division rounds correctly. */
+    if (FLT_EVAL_METHOD == 0 && digits >> 53 == 0 && scale <= 0 && scale >= -MAX_EXACT_POWER) {
+        *value = (double)(int64_t)digits / EXACT_POWERS[-scale];
+        return true;
+    }
     *value = 0;
     if (digits == 0 || scale < -MAX_POWER || scale > MAX_POWER)
         return digits == 0;

@@ -1,4 +1,4 @@
 target_sources(mercer_objects PRIVATE model_read.c model_write.c output.c replacement.c)
 target_sources(mercer_objects PRIVATE
-  buffer.c cell.c csv_write.c npy.c record.c sample.c source.c
+  buffer.c bulk.c cell.c csv_write.c npy.c record.c sample.c source.c
   table.c table_layout.c table_names.c table_read.c)

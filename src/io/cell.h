@@ -3,6 +3,7 @@
 #define MERCER_IO_CELL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef enum CellKind {
     CELL_NUMBER,
@@ -17,6 +18,13 @@ CellKind cell_parse(const char *cell, char mark, bool grouped, double *value);
 
 /* CELL_NUMBER if it is one in any of those notations. */
 CellKind cell_guess(const char *cell, double *value);
+
+/* The first point or comma, or NULL. */
+static inline const char *cell_find_mark(const char *cell) {
+    while (*cell && *cell != '.' && *cell != ',')
+        cell++;
+    return *cell ? cell : NULL;
+}
 
 /* Whether a number's only mark might separate thousands, as in 1,234 but not in 0,234 or 1,23. */
 bool cell_is_ambiguous(const char *cell);

@@ -72,11 +72,15 @@ static mercer_status feed(mercer_context *context, const Source *source, Record 
     }
 }
 
+static mercer_status reserve_for_line(mercer_context *context, Record *record, size_t length) {
+    size_t most_cells = (length < MAX_COLUMNS ? length : MAX_COLUMNS) + 2;
+    TRY(buffer_reserve(context, &record->text, record->parser.entry_pos + length + 2));
+    return buffer_reserve(context, &record->offsets, most_cells * sizeof(uint32_t));
+}
+
 static mercer_status feed_line(mercer_context *context, const Source *source, Record *record,
                                const char *line, size_t length) {
-    size_t most_cells = length < MAX_COLUMNS ? length + 1 : MAX_COLUMNS + 1;
-    TRY(buffer_reserve(context, &record->text, record->parser.entry_pos + length + 2));
-    TRY(buffer_reserve(context, &record->offsets, most_cells * sizeof(uint32_t)));
+    TRY(reserve_for_line(context, record, length));
     const char *end = line + length, *tab = NULL;
     for (; record->spaced && (tab = memchr(line, '\t', (size_t)(end - line))); line = tab + 1) {
         TRY(feed(context, source, record, line, (size_t)(tab - line)));
@@ -95,6 +99,32 @@ static mercer_status feed_line(mercer_context *context, const Source *source, Re
     return MERCER_OK;
 }
 
+/* A line with no quotes or padding, too short to pass a limit, only needs cutting at each
+ * delimiter. Doing that without branches halves the time to read a table of numbers. */
+static bool is_plain(const Record *record, const char *line, size_t length) {
+    return !record->spaced && length < MAX_COLUMNS && !memchr(line, '"', length) &&
+           !memchr(line, ' ', length) &&
+           (record->parser.delim_char == '\t' || !memchr(line, '\t', length));
+}
+
+static void cut_plain_line(Record *record, const char *line, uint32_t length) {
+    char delimiter = (char)record->parser.delim_char, *text = record->text.bytes;
+    uint32_t *offsets = (uint32_t *)record->offsets.bytes;
+    int64_t count = 1;
+    offsets[0] = 0;
+    for (uint32_t i = 0; i < length; i++) {
+        offsets[count] = i + 1;
+        count += line[i] == delimiter;
+    }
+    memcpy(text, line, length);
+    text[length] = '\0';
+    for (int64_t j = 1; j < count; j++)
+        text[offsets[j] - 1] = '\0';
+    record->count = record->filled = count;
+    while (record->filled && !text[offsets[record->filled - 1]])
+        record->filled--;
+}
+
 /* Splits the row that starts with this line. A quoted cell may go on over further lines. */
 static mercer_status split_row(mercer_context *context, Source *source, Record *record,
                                const char *line, size_t length) {
@@ -102,6 +132,11 @@ static mercer_status split_row(mercer_context *context, Source *source, Record *
     record->text.size = record->offsets.size = record->longest = 0;
     record->complete = false;
     record->line = source->line;
+    if (is_plain(record, line, length)) {
+        TRY(reserve_for_line(context, record, length));
+        cut_plain_line(record, line, (uint32_t)length);
+        return MERCER_OK;
+    }
     TRY(feed_line(context, source, record, line, length));
     while (!record->complete && record->parser.quoted) {
         TRY(source_next_line(context, source, &line, &length));

@@ -95,14 +95,17 @@ static mercer_status choose_delimiter(mercer_context *context, mercer_table *tab
                                       Sample *sample) {
     mercer_delimiter chosen = MERCER_DELIMITER_COMMA;
     double best = 0;
+    bool splits = false;
     for (mercer_delimiter tried = MERCER_DELIMITER_TAB; tried <= MERCER_DELIMITER_SPACE; tried++) {
         /* Quotes look misplaced under the wrong delimiter. A real fault will show again. */
         mercer_status status = scan_rows(context, table, tried, sample);
         if (status != MERCER_BAD_FILE)
             TRY(status);
         double found = merit(sample, tried);
-        if (found > best) {
-            best = found;
+        if (found > best || (status != MERCER_OK && sample->widest > 1 && !splits &&
+                             tried != MERCER_DELIMITER_SPACE)) {
+            best = fmax(best, found);
+            splits = sample->widest > 1;
             chosen = tried;
         }
     }

@@ -40,6 +40,7 @@ mercer_status source_open(mercer_context *context, const char *path, const char 
         close(descriptor);
         return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
     }
+    gzbuffer(source->file, CHUNK / 2); /* the most with which zlib still reads straight to us */
     TRY(buffer_reserve(context, &source->text, 1));
     source->text.bytes[0] = '\0';
     return source_fill(context, source, CHUNK);
@@ -115,6 +116,10 @@ static mercer_status extend_text(mercer_context *context, Source *source) {
     return decode_chunk(context, source);
 }
 
+static bool is_drained(const Source *source) {
+    return source->ended && source->raw.size == 0;
+}
+
 /* Finds the length of the next line, reading on until its whole ending is in `text`. */
 static mercer_status measure_line(mercer_context *context, Source *source, size_t *length) {
     for (*length = 0;;) {
@@ -127,7 +132,7 @@ static mercer_status measure_line(mercer_context *context, Source *source, size_
             return FAIL_AT(context, source, source->line + 1, ": a line may have at most %d MiB",
                            MAX_LINE_BYTES >> 20);
         bool whole = *length + (start[*length] == '\r' && !source->undecodable) < available;
-        if (whole || (source->ended && source->raw.size == 0))
+        if (whole || is_drained(source))
             return MERCER_OK;
         TRY(extend_text(context, source));
     }
@@ -147,6 +152,22 @@ mercer_status source_next_line(mercer_context *context, Source *source, const ch
         *length -= mark;
     }
     return MERCER_OK;
+}
+
+mercer_status source_peek(mercer_context *context, Source *source, const char **text,
+                          size_t *length) {
+    while (source->text.size - source->position < *length && !source->undecodable &&
+           !is_drained(source))
+        TRY(extend_text(context, source));
+    size_t available = source->text.size - source->position;
+    *text = source->text.bytes + source->position;
+    *length = available < *length ? available : *length;
+    return MERCER_OK;
+}
+
+void source_pass(Source *source, size_t bytes, int64_t lines) {
+    source->position += bytes;
+    source->line += lines;
 }
 
 mercer_status source_rewind(mercer_context *context, Source *source, int64_t skip) {

@@ -40,6 +40,13 @@ mercer_status source_fill(mercer_context *context, Source *source, size_t size);
 mercer_status source_next_line(mercer_context *context, Source *source, const char **line,
                                size_t *length);
 
+/* The text from the next line on: *length bytes, or fewer near the end or a fault. */
+mercer_status source_peek(mercer_context *context, Source *source, const char **text,
+                          size_t *length);
+
+/* Moves past whole lines of that text. */
+void source_pass(Source *source, size_t bytes, int64_t lines);
+
 /* Goes back to the line after the first `skip`. */
 mercer_status source_rewind(mercer_context *context, Source *source, int64_t skip);
 

@@ -14,8 +14,8 @@ static const char *const HEADERS[] = {"auto", "yes", "no", NULL};
 static const mercer_option OPTIONS[] = {
     {"delimiter", "what separates the cells", MERCER_OPTION_CHOICE,
      offsetof(mercer_table_options, delimiter), 0, DELIMITERS},
-    {"decimal", "the decimal mark; once given, the other mark may group thousands",
-     MERCER_OPTION_CHOICE, offsetof(mercer_table_options, decimal), 0, DECIMALS},
+    {"decimal", "the decimal mark, which settles what 1,234 means", MERCER_OPTION_CHOICE,
+     offsetof(mercer_table_options, decimal), 0, DECIMALS},
     {"header", "whether the first row holds names", MERCER_OPTION_CHOICE,
      offsetof(mercer_table_options, header), 0, HEADERS},
     {"skip", "the number of lines above the table", MERCER_OPTION_NUMBER,

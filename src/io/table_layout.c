@@ -87,10 +87,10 @@ static mercer_status check_titles(mercer_context *context, mercer_table *table,
     int64_t skip = sample->rows[top.row].line - 1;
     if (!top.is_header || sample->rows[top.row].numbers > sample->rows[top.row].words)
         return FAIL_AT(context, &table->source, above->line,
-                       ": this has %" PRId64 " cells, but the rows below have %" PRId64
-                       "; give --skip %" PRId64 " if it is a title, or --delimiter if the cells "
-                       "were split wrongly",
-                       above->filled, sample->width, skip);
+                       ": this has %" PRId64 " cell%s, but the rows below have %" PRId64
+                       "; to read them without it give --skip %" PRId64 ", or give --delimiter if "
+                       "they were split wrongly",
+                       above->filled, above->filled == 1 ? "" : "s", sample->width, skip);
     NOTE(table, "the header is on line %" PRId64 ", and the lines above it were passed over",
          skip + 1);
     return MERCER_OK;
@@ -122,10 +122,20 @@ static const char *name_at(const mercer_table *table, Top top, int64_t place) {
     return place < top.short_header ? "" : record_cell(&table->record, place - top.short_header);
 }
 
+/* The last columns may be empty in most rows. */
+static int64_t width_without_names(const Sample *sample, Top top) {
+    int64_t width = sample->width;
+    for (int i = top.row; i < sample->count; i++)
+        if (sample->rows[i].count == sample->rows[top.row].count)
+            width = max_int64(width, sample->rows[i].filled);
+    return width;
+}
+
 static mercer_status place_columns(mercer_context *context, mercer_table *table,
                                    const Sample *sample, Top top, bool named) {
     Layout *layout = &table->layout;
-    int64_t width = named ? table->record.filled + top.short_header : sample->width;
+    int64_t width =
+        named ? table->record.filled + top.short_header : width_without_names(sample, top);
     ALLOCATE(context, &table->arena, layout->cells, width);
     ALLOCATE(context, &table->arena, layout->blanks, width);
     for (int64_t j = 0; j < width; j++) {

@@ -1,7 +1,7 @@
 /* The one pass over a table's rows. */
 #include "base/number.h"
+#include "io/bulk.h"
 #include "io/cell.h"
-#include "io/table.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -59,6 +59,22 @@ static void learn_mark(Reading *reading, int64_t column, const char *cell, char 
     reading->mark = mark;
 }
 
+/* Thousands need no option where there is one way to read them: 1,234.5 or 1 234. */
+static bool parse_grouped(Reading *reading, const char *cell, double *value) {
+    double other = 0;
+    bool point = cell_parse(cell, '.', true, value) == CELL_NUMBER;
+    bool comma = cell_parse(cell, ',', true, &other) == CELL_NUMBER;
+    if (point == comma)
+        return point && *value == other;
+    char mark = point ? '.' : ',';
+    if (reading->mark && reading->mark != mark)
+        return false;
+    reading->mark = mark;
+    reading->mark_is_sure = true;
+    *value = point ? *value : other;
+    return true;
+}
+
 static CellKind parse_cell(Reading *reading, int64_t column, double *value) {
     const mercer_table *table = reading->table;
     if (table->npy.columns) {
@@ -66,15 +82,21 @@ static CellKind parse_cell(Reading *reading, int64_t column, double *value) {
         return isnan(*value) ? CELL_MISSING : isinf(*value) ? CELL_INFINITE : CELL_NUMBER;
     }
     const char *cell = record_cell(&table->record, table->layout.cells[column]);
-    if (reading->mark_is_sure)
-        return cell_parse(cell, reading->mark, table->options.decimal != MERCER_DECIMAL_AUTO,
-                          value);
-    const char *mark = strpbrk(cell, ".,");
+    bool given = table->options.decimal != MERCER_DECIMAL_AUTO;
+    const char *mark = reading->mark_is_sure ? NULL : cell_find_mark(cell);
     const char *tried = reading->mark ? &reading->mark : mark ? mark : ".";
-    CellKind kind = cell_parse(cell, *tried, false, value);
+    CellKind kind = cell_parse(cell, *tried, given, value);
     if (kind == CELL_NUMBER && mark)
         learn_mark(reading, column, cell, *mark);
-    return kind;
+    return kind == CELL_TEXT && !given && parse_grouped(reading, cell, value) ? CELL_NUMBER : kind;
+}
+
+static bool is_all_words(const Record *record) {
+    double value = 0;
+    for (int64_t j = 0; j < record->filled; j++)
+        if (cell_guess(record_cell(record, j), &value) == CELL_NUMBER)
+            return false;
+    return record->filled > 1;
 }
 
 static mercer_status refuse_cell(const Reading *reading, int64_t column, CellKind kind) {
@@ -83,7 +105,11 @@ static mercer_status refuse_cell(const Reading *reading, int64_t column, CellKin
     double value = 0;
     const char *cause =
         "is not a number; to leave its column out, choose the others with -x and -y";
-    if (kind == CELL_MISSING)
+    const Record *record = &reading->table->record;
+    if (reading->seen == 0 && reading->table->names && is_all_words(record))
+        cause = "is not a number; if the line holds units, put '# ' before it, and if it is the "
+                "header, give --skip for the lines above it";
+    else if (kind == CELL_MISSING)
         cause = "is a missing value; fill it in, or choose other columns with -x";
     else if (kind == CELL_INFINITE)
         cause = "is not a finite number";
@@ -92,8 +118,8 @@ static mercer_status refuse_cell(const Reading *reading, int64_t column, CellKin
     else if (cell_guess(cell, &value) == CELL_NUMBER)
         cause = reading->table->options.decimal
                     ? "is not a number with the decimal mark that --decimal names"
-                    : "has grouped thousands, or another decimal mark than the numbers before it; "
-                      "to allow thousands, give --decimal point or --decimal comma";
+                    : "has another decimal mark than the numbers before it; if one mark groups "
+                      "thousands, name the other with --decimal point or --decimal comma";
     return fail_in_cell(reading, column, cause);
 }
 
@@ -170,6 +196,26 @@ static mercer_status advance(Reading *reading, bool *found) {
         reading->labelled_count++;
     }
     return check_shape(reading);
+}
+
+static mercer_status read_rows(Reading *reading) {
+    mercer_table *table = reading->table;
+    Bulk bulk;
+    TRY(bulk_start(reading->context, table, reading->request, &bulk));
+    while (!((double)reading->seen >= table->options.rows)) {
+        bool found = false;
+        TRY(advance(reading, &found));
+        if (!found)
+            break;
+        TRY(read_row(reading));
+        int64_t count = 0;
+        TRY(bulk_read(reading->context, &bulk, reading->mark == '.' && reading->mark_is_sure,
+                      reading->kept, &count));
+        reading->seen += 1 + count;
+        reading->kept += count;
+        reading->last_line = count ? table->source.line : reading->last_line;
+    }
+    return MERCER_OK;
 }
 
 /* Whether the last entry of each column is the sum of the others. Counts the terms, too. */
@@ -252,13 +298,7 @@ mercer_status mercer_table_read(mercer_context *context, mercer_table *table,
         reading.mark_is_sure = true;
     }
     TRY(progress_begin(context, "reading"));
-    for (; !((double)reading.seen >= table->options.rows); reading.seen++) {
-        bool found = false;
-        TRY(advance(&reading, &found));
-        if (!found)
-            break;
-        TRY(read_row(&reading));
-    }
+    TRY(read_rows(&reading));
     if (reading.mark && !reading.mark_is_sure)
         return FAIL(context, MERCER_BAD_FILE, "%s", reading.doubt);
     TRY(hand_over(&reading, rows));
