@@ -1,2 +1,4 @@
 mercer_test(model_file)
 mercer_test(output)
+mercer_test(table)
+mercer_test(table_numbers)
