@@ -148,9 +148,12 @@ static mercer_status split_row(mercer_context *context, Source *source, Record *
     return MERCER_OK;
 }
 
-/* "#12" and "#N/A" are cells. */
+/* "#12", "#N/A" and the "####" of a narrow spreadsheet column are cells. */
 static bool is_comment(const char *line, size_t length) {
-    return line[0] == '#' && (length == 1 || strchr(" #", line[1]));
+    size_t marks = line[0] == '#' ? strspn(line, "#") : 0;
+    if (marks == 0 || marks == length || line[marks] == ' ')
+        return marks > 0;
+    return marks > 1 && !strchr(",;|\t", line[marks]);
 }
 
 mercer_status record_next(mercer_context *context, Source *source, Record *record) {

@@ -61,7 +61,8 @@ mercer_status source_fill(mercer_context *context, Source *source, size_t size) 
                         error == Z_BUF_ERROR ? "cut short" : "damaged");
         raw->size += (size_t)count;
         source->ended = count < CHUNK;
-        double done = source->file_size ? (double)gzoffset(source->file) / source->file_size : 0;
+        double done =
+            source->file_size > 0 ? (double)gzoffset(source->file) / source->file_size : 0;
         TRY(progress_report(context, done));
     }
     return MERCER_OK;

@@ -66,16 +66,22 @@ static mercer_status decide_header(mercer_context *context, mercer_table *table,
     /* pandas numbers the columns of an unnamed frame: ",0,1,2". */
     bool numbered = row->counting && row->numbers == row->filled - 1 && row->numbers > 0 &&
                     !*record_cell(&table->record, 0) && sample->last_row[0] > top->row;
-    top->is_header = numbered || (row->words && !row->numbers);
+    /* Words only where the rows below have them too, and no values. */
+    bool hollow = row->words && !row->numbers && !row->misfits && top->row + 1 < sample->count &&
+                  is_data(row + 1);
+    top->is_header = numbered || (row->words && !row->numbers && !hollow);
     /* Years or wavelengths above measurements. */
     bool labels = row->numbers >= 3 && row->integers == row->numbers && row->ascending &&
                   top->row + 1 < sample->count && row[1].numbers && !row[1].integers;
-    if (top->is_header || (!row->misfits && !labels))
+    if (top->is_header || (!row->misfits && !labels && !hollow))
         return MERCER_OK;
     return FAIL_AT(context, &table->source, row->line,
                    ": this could be a header or data, as it %s; give --header yes or --header no, "
                    "or --skip %" PRId64 " if it is a title",
-                   labels ? "counts upward in whole numbers" : "mixes numbers and text", row->line);
+                   labels   ? "counts upward in whole numbers"
+                   : hollow ? "has missing values above the numbers"
+                            : "mixes numbers and text",
+                   row->line);
 }
 
 /* Lines above a header are titles. Above bare rows they may be a header or rows gone wrong. */

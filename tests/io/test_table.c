@@ -93,6 +93,8 @@ static void doubtful_files_get_their_cause(void **state) {
         {"a,b\n1,5,2,5\n3,5,4,5\n", "--delimiter"},
         {"1,2\n3,4,5\n6,7,8\n", "line 1"},
         {"1.5,2.o,3\n4,5,6\n7,8,9\n", "--header"},
+        {"one,NA\ntwo,2\nthree,3\n", "--header"},
+        {"a,b\n1,2\n####,3\n", "'####' is not a number"},
         {"400,410,420\n0.1,0.2,0.3\n", "--header"},
         {"a,b\nm,kg\n1,2\n", "units"},
         {"a,b\n1,7\n2,1\n5,2\n4,3\n12,13\n", "line 6: this looks like a row of totals"},
