@@ -95,7 +95,30 @@ static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-static const char *scan_digits(const char *text, uint64_t *digits) {
+/* Appends the digits that start eight bytes, without a branch on how many, and counts them. */
+static inline int scan_eight(const char *text, uint64_t *digits) {
+    static const uint64_t shifts[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    uint64_t word = 0;
+    memcpy(&word, text, sizeof word);
+    word = (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word) ^ '0' * ones;
+    uint64_t others = ((word + 0x76 * ones) | word) & 0x80 * ones;
+    int count = others ? __builtin_ctzll(others) / 8 : 8;
+    word = word << (32 - 4 * count) << (32 - 4 * count);
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    *digits = *digits * shifts[count] + (uint32_t)(word * 10000 + (word >> 32));
+    return count;
+}
+
+static inline const char *scan_digits(const char *text, const char *limit, uint64_t *digits) {
+    while (limit - text >= 8) {
+        int count = scan_eight(text, digits);
+        text += count;
+        if (count < 8)
+            return text;
+    }
     uint64_t sum = *digits;
     for (; is_digit(*text); text++)
         sum = 10 * sum + (uint64_t)(*text - '0');
@@ -103,41 +126,46 @@ static const char *scan_digits(const char *text, uint64_t *digits) {
     return text;
 }
 
-/* Reads an unsigned decimal of up to 19 significant digits, and returns its end or NULL. */
-static const char *parse_plain(const char *text, double *value) {
+const char *number_scan(const char *text, const char *limit, char mark, double *value) {
+    prepare();
+    double sign = 0.5 - (*text == '-');
+    text += *text == '-';
     uint64_t digits = 0, exponent = 0;
-    const char *end = scan_digits(text, &digits);
+    const char *end = scan_digits(text, text, &digits);
     int64_t count = end - text, scale = 0;
-    if (*end == '.') {
+    if (*end == mark) {
         const char *fraction = end + 1;
-        end = scan_digits(fraction, &digits);
+        end = scan_digits(fraction, limit, &digits);
         scale = fraction - end;
         count -= scale;
     }
     if (count == 0 || *end == 'x' || *end == 'X')
         return NULL;
-    for (; count > MAX_DIGITS && (*text == '0' || *text == '.'); text++)
+    for (; count > MAX_DIGITS && (*text == '0' || *text == mark); text++)
         count -= *text == '0';
     if (*end == 'e' || *end == 'E') {
         bool negative = end[1] == '-';
         const char *start = end + 1 + (negative || end[1] == '+');
-        end = scan_digits(start, &exponent);
+        end = scan_digits(start, start, &exponent);
         if (end == start || end - start > 4)
             return NULL;
         scale += negative ? -(int64_t)exponent : (int64_t)exponent;
     }
-    return count <= MAX_DIGITS && round_decimal(digits, scale, value) ? end : NULL;
+    double size = 0;
+    if (count > MAX_DIGITS || !round_decimal(digits, scale, &size))
+        return NULL;
+    *value = copysign(size, sign);
+    return end;
 }
 
 double number_parse(const char *text, const char **end) {
-    prepare();
     double value = 0;
-    const char *stop = parse_plain(text + (*text == '-'), &value);
+    const char *stop = number_scan(text, text, '.', &value);
     if (!stop)
         return strtod_l(text, (char **)end, c_locale);
     if (end)
         *end = stop;
-    return copysign(value, 0.5 - (*text == '-'));
+    return value;
 }
 
 /* The whole number nearest to significand * 2^exponent / 10^scale, which is below 10^18. It can

@@ -9,6 +9,11 @@ enum {
 /* strtod in the C locale. */
 double number_parse(const char *text, const char **end);
 
+/* The quick part of that, for a decimal mark of any kind: returns the end of a plain decimal
+ * number, or NULL if it is anything else or hard to round. It may look at any byte before `limit`,
+ * which is faster than stopping at the number's end. */
+const char *number_scan(const char *text, const char *limit, char mark, double *value);
+
 /* Writes a short text that parses back to exactly `value`, and returns its length. */
 int number_format(double value, char text[NUMBER_CAPACITY]);
 

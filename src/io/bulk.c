@@ -8,6 +8,7 @@
 
 enum {
     UNUSED = -1,
+    NO_MARK = '0', /* never follows a run of digits */
     LEAST_SPAN = 8 << 10,
     MOST_SPAN = 16 << 20,
     BYTES_PER_THREAD = 1 << 20, /* on a busy machine, each meeting of threads costs milliseconds */
@@ -29,7 +30,7 @@ mercer_status bulk_start(mercer_context *context, mercer_table *table,
     if (context->memory && context->memory / BUDGET_SHARE < MOST_SPAN)
         bulk->most_span = (int64_t)(context->memory / BUDGET_SHARE);
     if (!used || request->weights.count || request->text.count || table->npy.columns ||
-        table->record.spaced || table->layout.blank_count || !isnan(table->options.rows))
+        table->layout.blank_count || !isnan(table->options.rows))
         return MERCER_OK;
     ALLOCATE(context, &table->arena, slots, table->column_count);
     for (int64_t j = 0; j < table->column_count; j++)
@@ -45,8 +46,11 @@ mercer_status bulk_start(mercer_context *context, mercer_table *table,
 }
 
 /* These return the end of what they read, or NULL if it is not clean. */
-static const char *read_number(const char *cell, double *value) {
-    const char *digits = cell + (*cell == '-'), *end = NULL;
+static const char *read_number(const Bulk *bulk, const char *cell, double *value) {
+    const char *end = number_scan(cell, bulk->limit, bulk->mark, value);
+    if (end || bulk->mark != '.')
+        return end;
+    const char *digits = cell + (*cell == '-');
     if (*digits < '0' || *digits > '9' || (digits[1] | ' ') == 'x')
         return NULL;
     *value = number_parse(cell, &end);
@@ -54,13 +58,21 @@ static const char *read_number(const char *cell, double *value) {
 }
 
 static const char *pass_cell(const char *cell, char delimiter, bool first) {
-    const char stops[] = {delimiter, '"', '\r', '\n', '\0'};
+    const char stops[] = {delimiter, '"', '\t', '\r', '\n', '\0'};
     size_t length = strcspn(cell, stops);
+    if (!first)
+        return length || delimiter != ' ' ? cell + length : NULL;
     char label[LABEL_CAPACITY] = {0};
-    if (first && length < sizeof label)
+    if (length < sizeof label)
         memcpy(label, cell, length);
-    bool padded = length && (cell[0] <= ' ' || cell[length - 1] <= ' ');
-    return first && (*cell == '#' || padded || cell_labels_summary(label)) ? NULL : cell + length;
+    bool padded = length && cell[length - 1] == ' ';
+    return *cell == '#' || padded || cell_labels_summary(label) ? NULL : cell + length;
+}
+
+static const char *pass_spaces(const char *text) {
+    while (*text == ' ')
+        text++;
+    return text;
 }
 
 static const char *read_line(const Bulk *bulk, const char *text, int64_t row) {
@@ -71,12 +83,16 @@ static const char *read_line(const Bulk *bulk, const char *text, int64_t row) {
     for (int64_t j = 0; j < table->column_count; j++) {
         if (j > 0 && *text++ != delimiter)
             return NULL;
+        text = pass_spaces(text);
         int64_t slot = bulk->slots[j], target = slot - bulk->input_count;
-        text = slot == UNUSED ? pass_cell(text, delimiter, j == 0)
-                              : read_number(text, target < 0 ? &inputs[slot] : &targets[target]);
+        if (slot == UNUSED)
+            text = pass_cell(text, delimiter, j == 0);
+        else
+            text = read_number(bulk, text, target < 0 ? &inputs[slot] : &targets[target]);
         if (!text)
             return NULL;
     }
+    text = pass_spaces(text);
     text += *text == '\r';
     return *text == '\n' ? text + 1 : NULL;
 }
@@ -119,7 +135,7 @@ static void adapt(Bulk *bulk, bool failed, int64_t count) {
     bulk->pause = bulk->delay;
 }
 
-mercer_status bulk_read(mercer_context *context, Bulk *bulk, bool points, int64_t kept,
+mercer_status bulk_read(mercer_context *context, Bulk *bulk, char mark, int64_t kept,
                         int64_t *count) {
     *count = 0;
     if (!bulk->slots || bulk->pause-- > 0)
@@ -128,8 +144,9 @@ mercer_status bulk_read(mercer_context *context, Bulk *bulk, bool points, int64_
     const char *text = NULL;
     size_t length = bulk->span;
     TRY(source_peek(context, &table->source, &text, &length));
-    const char *point = points ? NULL : memchr(text, '.', length);
-    length = point ? (size_t)(point - text) : length;
+    bulk->limit = text + length;
+    bool usable = mark && mark != (char)table->record.parser.delim_char;
+    bulk->mark = (char)(usable ? mark : NO_MARK);
 
     Piece pieces[MOST_SPAN / BYTES_PER_THREAD] = {{.next = text}};
     int threads = context_threads(context, INFINITY);

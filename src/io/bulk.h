@@ -11,15 +11,17 @@ typedef struct Bulk {
     int64_t *slots; /* each column's place among the inputs then targets; NULL if unsuited */
     size_t span;    /* how many bytes to try next */
     int64_t most_span;
+    const char *limit; /* of the text in hand */
+    char mark;
     int64_t pause, delay; /* rows until the next try, and the pause after another failure */
 } Bulk;
 
 mercer_status bulk_start(mercer_context *context, mercer_table *table,
                          const mercer_table_request *request, Bulk *bulk);
 
-/* Reads *count rows, perhaps none, to follow the `kept` rows in the table's buffers. It stops at
- * any point in the text, unless `points` says that they are known to be decimal marks. */
-mercer_status bulk_read(mercer_context *context, Bulk *bulk, bool points, int64_t kept,
+/* Reads *count rows, perhaps none, to follow the `kept` rows in the table's buffers. Until the
+ * decimal mark is known, `mark` is 0 and only numbers without one are clean. */
+mercer_status bulk_read(mercer_context *context, Bulk *bulk, char mark, int64_t kept,
                         int64_t *count);
 
 #endif

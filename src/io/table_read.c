@@ -209,7 +209,7 @@ static mercer_status read_rows(Reading *reading) {
             break;
         TRY(read_row(reading));
         int64_t count = 0;
-        TRY(bulk_read(reading->context, &bulk, reading->mark == '.' && reading->mark_is_sure,
+        TRY(bulk_read(reading->context, &bulk, (char)(reading->mark_is_sure ? reading->mark : 0),
                       reading->kept, &count));
         reading->seen += 1 + count;
         reading->kept += count;

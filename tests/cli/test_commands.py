@@ -147,6 +147,17 @@ def test_other_encodings_must_be_named(mercer, encoding):
     assert len(mercer.numbers("predict", "m", "-", input="z,°C\n1,2\n")) == 1
 
 
+@pytest.mark.parametrize(("delimiter", "mark"), [(";", ","), ("\t", ","), (", ", "."), ("  ", ".")])
+def test_long_files_in_other_dialects(mercer, delimiter, mark):
+    x = np.random.default_rng(2).normal(size=(3000, 2)) * [1, 1e-9]
+    rows = [[f"id{i}", *map(str, row), "ok"] for i, row in enumerate(x)]
+    text = "".join(delimiter.join(row).replace(".", mark) + "\n" for row in rows)
+    mercer.save("unit.csv", np.eye(2))
+    arguments = "gram", "-k", "linear", "-", "unit.csv", "-x", "1,2"
+    assert_array_equal(mercer.numbers(*arguments, input=text), x)
+    assert "line 3001: expected 4" in mercer.error(*arguments, input=f"{text}a{delimiter}1\n")
+
+
 def test_a_wide_file(mercer):
     x = np.random.default_rng(1).integers(9, size=(3, 100_000))
     names = [f"c{j}" for j in range(x.shape[1])]

@@ -28,6 +28,11 @@ static void check_parse(const char *text) {
     double expected = strtod(text, &expected_end), value = number_parse(text, &end);
     if (bits_of(value) != bits_of(expected) || end != expected_end)
         fail_msg("'%s' gives %a, not %a", text, value, expected);
+    char padded[2 * TEXT_CAPACITY] = {0};
+    (void)snprintf(padded, sizeof padded, "%s:1\u20AC", text);
+    end = number_scan(padded, padded + sizeof padded, '.', &value);
+    if (end && (bits_of(value) != bits_of(expected) || end - padded != expected_end - text))
+        fail_msg("'%s' scans as %a, not %a", text, value, expected);
 }
 
 static void parsing_agrees_with_strtod(void **state) {
