@@ -11,7 +11,7 @@
 
 enum {
     BLOCK_ALIGNMENT = 32, /* a stored block of K starts at multiples of this row and column */
-    MAX_FUSED_COLUMNS = 16
+    MAX_FUSED_COLUMNS = 64
 };
 
 /* Rows of data, embedded and packed for one program in one precision. Immutable. */

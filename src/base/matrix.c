@@ -36,10 +36,33 @@ static bool is_column_major(Matrix a) {
     return a.rows > 1 && (a.columns == 1 || llabs(a.row_stride) < llabs(a.column_stride));
 }
 
+static inline __attribute__((always_inline)) void copy_as(Precision from, Precision to,
+                                                          Matrix source, Matrix destination) {
+    source.precision = from;
+    destination.precision = to;
+    for (int64_t i = 0; i < source.rows; i++) {
+        if (source.column_stride == 1 && destination.column_stride == 1) {
+#pragma omp simd
+            for (int64_t j = 0; j < source.columns; j++)
+                matrix_set(destination, i, j, matrix_get(source, i, j));
+        } else {
+#pragma GCC unroll 8
+            for (int64_t j = 0; j < source.columns; j++)
+                matrix_set(destination, i, j, matrix_get(source, i, j));
+        }
+    }
+}
+
+/* Each pair of precisions compiles to loops of its own. */
 static void copy_entries(Matrix source, Matrix destination) {
-    for (int64_t i = 0; i < source.rows; i++)
-        for (int64_t j = 0; j < source.columns; j++)
-            matrix_set(destination, i, j, matrix_get(source, i, j));
+    if (source.precision == MERCER_FLOAT64 && destination.precision == MERCER_FLOAT64)
+        copy_as(MERCER_FLOAT64, MERCER_FLOAT64, source, destination);
+    else if (source.precision == MERCER_FLOAT64)
+        copy_as(MERCER_FLOAT64, MERCER_FLOAT32, source, destination);
+    else if (destination.precision == MERCER_FLOAT64)
+        copy_as(MERCER_FLOAT32, MERCER_FLOAT64, source, destination);
+    else
+        copy_as(MERCER_FLOAT32, MERCER_FLOAT32, source, destination);
 }
 
 void matrix_copy(Matrix source, Matrix destination) {

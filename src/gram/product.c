@@ -57,7 +57,8 @@ static mercer_status run_batch(mercer_context *context, Arena *arena, const Basi
     if (rows)
         TRY(backend->prepare(context, arena, basis->program, *rows, basis->precision, basis->points,
                              &x));
-    if (v && v->columns <= MAX_FUSED_COLUMNS)
+    /* The fused product repacks v, which only enough rows of x repay. */
+    if (v && v->columns <= min_int64(MAX_FUSED_COLUMNS, max_int64(16, out.rows)))
         return backend->multiply(context, x, basis->points, *v, out);
     if (v)
         return multiply_by_blocks(context, arena, basis, x, *v, out);

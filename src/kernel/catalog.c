@@ -12,6 +12,8 @@ static const Range NOT_NEGATIVE = {0, DBL_MAX, false, "finite and at least 0"};
 static const Range POSITIVE = {DBL_TRUE_MIN, DBL_MAX, false, "finite and above 0"};
 /* An infinite length leaves a column out. */
 static const Range LENGTHS = {DBL_TRUE_MIN, INFINITY, false, "above 0"};
+/* Points on a circle are rounded, which a shorter length would magnify past the stated accuracy. */
+static const Range CIRCLE_LENGTHS = {1e-3, INFINITY, false, "at least 0.001"};
 static const Range DEGREES = {0, 1e6, false, "from 0 to 1000000"};
 static const Range WHOLE_DEGREES = {1, 1e6, true, "a whole number from 1 to 1000000"};
 
@@ -26,7 +28,7 @@ static const ParameterType METRIC = {"cov", SLOT_TRANSFORM, &FINITE, START_NONE,
 static const ParameterType PRIOR = {"cov", SLOT_TRANSFORM, &FINITE, START_NONE, .form = FORM_PRIOR};
 static const ParameterType ALPHA = {"alpha", SLOT_A, &POSITIVE, .default_value = 1};
 static const ParameterType PERIOD = {"period", SLOT_PERIOD, &POSITIVE, .start = START_SPAN};
-static const ParameterType CIRCLE_LENGTH = {"l", SLOT_TRANSFORM, &LENGTHS, .default_value = 1};
+static const ParameterType CIRCLE_LENGTH = {"l", SLOT_TRANSFORM, &CIRCLE_LENGTHS, .default_value = 1};
 static const ParameterType POLY_DEGREE = {"degree", SLOT_C, &WHOLE_DEGREES, .default_value = 2};
 static const ParameterType POLY_GAMMA = {"gamma", SLOT_A, &POSITIVE, .default_value = 1};
 static const ParameterType POLY_COEF0 = {"coef0", SLOT_B, &NOT_NEGATIVE, .default_value = 1};

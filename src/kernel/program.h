@@ -51,7 +51,7 @@ typedef struct Leaf {
     Embedding embedding;
     const double *periods; /* one for each column, with EMBED_CIRCLE */
 
-    /* The transform is at most one of these. Both NULL leave the coordinates as they are. */
+    /* The transform is at most one of these. A distance always has one. */
     int64_t depth;        /* coordinates per point: column_count, twice that on the circle, or 0 */
     const double *scales; /* depth factors */
     const double *mixing; /* a depth x depth row-major matrix */
@@ -90,6 +90,14 @@ typedef struct Program {
  * in the arena and does not refer to the kernel. */
 mercer_status program_lower(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
                             int64_t column_count, Program *program);
+
+/* The coordinates of one point, over all leaves. */
+static inline int64_t program_depth(const Program *program) {
+    int64_t depth = 0;
+    for (int i = 0; i < program->leaf_count; i++)
+        depth += program->leaves[i].depth;
+    return depth;
+}
 
 static inline bool program_uses(const Program *program, Statistic statistic) {
     for (int i = 0; i < program->leaf_count; i++)

@@ -150,7 +150,8 @@ static void try_hard_data(Suite *suite) {
         if (!stationary)
             continue;
         run_hard(suite, reference, TWINS, 1e-2);
-        run_hard(suite, reference, TWINS, 1e-6);
+        /* A periodic kernel refuses lengths below 1e-3. */
+        run_hard(suite, reference, TWINS, strstr(reference->expression, "periodic") ? 1e-3 : 1e-6);
         run_hard(suite, reference, ORDINARY, 1e6);
         /* Even the largest entry is small. */
         Trial apart = plain(reference, 13, 19, 8);

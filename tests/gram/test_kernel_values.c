@@ -1,5 +1,6 @@
 /* The conformance suite holds the values to a reference. These tests cover what lies above the
  * engine: batches, many right-hand sides, arguments, progress and cancellation. */
+#include "backend/backend.h"
 #include "support.h"
 
 static void destroy_kernel(void *kernel) {
@@ -82,13 +83,13 @@ static void check_product(Fixture *f, int64_t m, int64_t n, int64_t t, Precision
 
 static void products_hold_across_blocks_and_batches(void **state) {
     for (Precision precision = MERCER_FLOAT64; precision <= MERCER_FLOAT32; precision++) {
-        check_product(*state, 0, 1, 17, precision);
-        check_product(*state, 0, 769, 17, precision);
-        check_product(*state, 0, 1600, 40, precision);
-        check_product(*state, 1, 800, 17, precision);
-        check_product(*state, 769, 1537, 20, precision);
+        check_product(*state, 0, 1, MAX_FUSED_COLUMNS + 1, precision);
+        check_product(*state, 0, 769, MAX_FUSED_COLUMNS + 1, precision);
+        check_product(*state, 0, 1600, 70, precision);
+        check_product(*state, 1, 800, MAX_FUSED_COLUMNS + 1, precision);
+        check_product(*state, 769, 1537, 70, precision);
         check_product(*state, 40000, 5, 2, precision);
-        check_product(*state, 40000, 5, 17, precision);
+        check_product(*state, 40000, 5, MAX_FUSED_COLUMNS + 1, precision);
     }
 }
 

@@ -1,19 +1,10 @@
 #include "backend/cpu/blas.h"
 
+#include "backend/cpu/fortran.h"
+
 #include <limits.h>
 #include <pthread.h>
 
-#ifndef MERCER_BLAS_PREFIX
-#define MERCER_BLAS_PREFIX
-#endif
-#define JOIN_NOW(prefix, name) prefix##name
-#define JOIN(prefix, name) JOIN_NOW(prefix, name)
-#define BLAS(name) JOIN(MERCER_BLAS_PREFIX, name)
-
-/* The Fortran interface is the one that every implementation has. Each routine has one signature
- * for both precisions, and the trailing sizes are the lengths of its character arguments. */
-typedef const char *Flag;
-typedef const int *Size;
 typedef void Gemm(Flag, Flag, Size, Size, Size, const void *, const void *, Size, const void *,
                   Size, const void *, void *, Size, size_t, size_t);
 typedef void Gemv(Flag, Size, Size, const void *, const void *, Size, const void *, Size,
@@ -32,13 +23,6 @@ extern Syrk BLAS(ssyrk_), BLAS(dsyrk_);
 extern Trsm BLAS(strsm_), BLAS(dtrsm_);
 extern Potrf BLAS(spotrf_), BLAS(dpotrf_);
 extern Syevd BLAS(dsyevd_);
-
-#define ROUTINE(name, matrix)                                                                      \
-    ((matrix).precision == MERCER_FLOAT32 ? BLAS(s##name##_) : BLAS(d##name##_))
-#define SIZE(value) (&(int){(int)(value)})
-#define SCALAR(value, matrix)                                                                      \
-    ((matrix).precision == MERCER_FLOAT32 ? (void *)&(float){(float)(value)}                       \
-                                          : (void *)&(double){value})
 
 #ifdef MERCER_OPENBLAS
 int BLAS(openblas_get_num_threads)(void);
@@ -69,25 +53,6 @@ void blas_enter(int threads) {
 void blas_leave(void) {
 }
 #endif
-
-/* Fortran sees a matrix that is not like this as its transpose. */
-static bool by_columns(Matrix a) {
-    return (a.row_stride == 1 || a.rows == 1) && (a.column_stride >= a.rows || a.columns == 1);
-}
-
-static int64_t leading_size(Matrix a) {
-    if (by_columns(a))
-        return max_int64(1, a.columns == 1 ? a.rows : a.column_stride);
-    return a.rows == 1 ? a.columns : a.row_stride;
-}
-
-static Flag transposition(Matrix a) {
-    return by_columns(a) ? "N" : "T";
-}
-
-static Flag triangle(Matrix a, bool lower) {
-    return by_columns(a) == lower ? "L" : "U";
-}
 
 void blas_multiply(double alpha, Matrix a, Matrix b, double beta, Matrix c) {
     if (c.columns == 1) {

@@ -37,7 +37,7 @@ static inline bool may_need_repair(const Leaf *leaf, const LeafPoints *points, d
     return leaf->profile == PROFILE_MATERN12 || 4 * norm > points->safe_norms;
 }
 
-/* A part of K(x, y), at most block_size square. */
+/* A part of K(x, y), at most block_size square; but `store` takes any width unless `lower`. */
 typedef struct Block {
     const Points *x, *y;
     int64_t row, column, rows, columns;

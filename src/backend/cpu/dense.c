@@ -8,7 +8,7 @@
 
 enum {
     PART_ALIGNMENT = 16,
-    SMALL_TRIANGLE = 96
+    SMALL_TRIANGLE = 48
 };
 
 /* Reading an entry from memory takes as long as this many operations. */

@@ -1,5 +1,6 @@
-/* exp2, log2 and tanh on vectors, each within a few units in the last place. They are inline
- * because a call would cost more than the rest of a kernel value. The polynomials are minimax fits.
+/* exp2, log2 and tanh on vectors, within 4 units in the last place (float32 tanh: 16). They are
+ * inline because a call would cost more than the rest of a kernel value. The polynomials are
+ * minimax fits.
  */
 #ifndef MERCER_BACKEND_CPU_ELEMENTARY_H
 #define MERCER_BACKEND_CPU_ELEMENTARY_H
@@ -35,9 +36,35 @@ INLINE Vector horner(Vector x, const Real *series, int terms) {
 
 /* For x from minus infinity to REAL_MAX_EXP. Exactly 1 at 0. */
 INLINE Vector vector_exp2(Vector x) {
+#ifdef HAS_TABLE_LOOKUP
+    /* 2^(k / 16) from a table in registers leaves |f| <= 1/32, and a polynomial half as long. */
+    static const Real POWERS[16] = {1.0,
+                                    1.0442737824274138,
+                                    1.0905077326652577,
+                                    1.1387886347566916,
+                                    1.189207115002721,
+                                    1.241857812073484,
+                                    1.2968395546510096,
+                                    1.3542555469368927,
+                                    1.4142135623730951,
+                                    1.4768261459394993,
+                                    1.5422108254079407,
+                                    1.6104903319492543,
+                                    1.681792830507429,
+                                    1.7562521603732995,
+                                    1.8340080864093424,
+                                    1.9152065613971474};
+    static const Real SERIES[] = {0.6931471805599467,   0.24022650695910103,
+                                  0.05550410865263314,  0.009618129105903032,
+                                  0.001333381477034427, 0.00015403802068144398};
+    Vector power;
+    Vector f = vector_split_sixteenths(x, POWERS, &power);
+    return vector_scale(vector_fma(power * f, POLYNOMIAL(f, SERIES), power), x - f);
+#else
     Vector exponent;
     Vector f = vector_split(x, &exponent);
     return vector_scale(vector_fma(f, POLYNOMIAL(f, EXP2_SERIES), vector_all(1)), exponent);
+#endif
 }
 
 /* (e^2x - 1) / (e^2x + 1), with the numerator formed so that it keeps its digits near 0. */

@@ -42,6 +42,16 @@ static bool call_back(const Tile *tile, int index, TileRow *values) {
     return leaf->callback(leaf->user, &x, &y, &out);
 }
 
+INLINE void compute_distances(Statistic statistic, const Tile *tile, int index,
+                              TileRow *restrict values) {
+    if (all_direct(tile, index)) {
+        take_distances_directly(tile, index, values);
+    } else {
+        sum_tile(statistic, tile, index, values);
+        repair_distances(tile, index, values);
+    }
+}
+
 /* Each case compiles to a loop of its own. Returns false if a callback asked to stop. */
 static bool compute_statistic(const Tile *tile, int index, TileRow *restrict values) {
     switch (tile->x->program->leaves[index].statistic) {
@@ -49,12 +59,10 @@ static bool compute_statistic(const Tile *tile, int index, TileRow *restrict val
         sum_tile(STATISTIC_DOT, tile, index, values);
         break;
     case STATISTIC_SQUARED:
-        sum_tile(STATISTIC_SQUARED, tile, index, values);
-        repair_distances(tile, index, values);
+        compute_distances(STATISTIC_SQUARED, tile, index, values);
         break;
     case STATISTIC_L1:
-        sum_tile(STATISTIC_L1, tile, index, values);
-        repair_distances(tile, index, values);
+        compute_distances(STATISTIC_L1, tile, index, values);
         break;
     case STATISTIC_CHI2:
         sum_tile(STATISTIC_CHI2, tile, index, values);

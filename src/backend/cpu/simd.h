@@ -57,6 +57,28 @@ typedef RealBits VectorBits __attribute__((vector_size(VECTOR_BYTES)));
 
 #define LANES ((int64_t)(VECTOR_BYTES / sizeof(Real)))
 
+/* A register of float64, whatever the variant's precision. */
+typedef double Wide __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t WideBits __attribute__((vector_size(VECTOR_BYTES)));
+
+#define WIDE_LANES ((int64_t)(VECTOR_BYTES / sizeof(double)))
+
+/* Rounds a vector's worth of float64 values: one register of them, or two. */
+INLINE Vector vector_narrow(const Wide *wide) {
+#if REAL_BITS == 64
+    return wide[0];
+#elif defined(NEON)
+    return vcvt_high_f32_f64(vcvt_f32_f64(wide[0]), wide[1]);
+#elif VECTOR_BYTES == 64
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(wide[0])),
+                              _mm512_cvtpd_ps(wide[1]), 1);
+#elif VECTOR_BYTES == 32
+    return _mm256_set_m128(_mm256_cvtpd_ps(wide[1]), _mm256_cvtpd_ps(wide[0]));
+#else
+    return _mm_movelh_ps(_mm_cvtpd_ps(wide[0]), _mm_cvtpd_ps(wide[1]));
+#endif
+}
+
 INLINE Vector vector_all(Real value) {
     return value - (Vector){0};
 }
@@ -164,5 +186,17 @@ INLINE Vector vector_scale(Vector v, Vector exponent) {
     return v * (Vector)((VectorBits)exponent << REAL_FRACTION_BITS);
 #endif
 }
+
+#if VECTOR_BYTES == 64 && REAL_BITS == 64
+#define HAS_TABLE_LOOKUP
+
+/* Returns f in [-1/32, 1/32] with x = f + k / 16 + n, and sets *entry to table[k]. vector_scale
+ * takes x - f for n, as it rounds down. */
+INLINE Vector vector_split_sixteenths(Vector x, const Real table[16], Vector *entry) {
+    *entry =
+        _mm512_permutex2var_pd(vector_load(table), (__m512i)(x + 0x3p47), vector_load(table + 8));
+    return _mm512_reduce_pd(x, 4 << 4 | _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+#endif
 
 #endif

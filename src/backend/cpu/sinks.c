@@ -9,7 +9,12 @@
 
 /* Below this cost per value, computing a block again is quicker than transposing its mirror image.
  */
-static const double TRANSPOSING_COST = 100;
+static const double TRANSPOSING_COST = 120;
+
+enum {
+    SMALLEST_BLOCK = 48,     /* whole groups and whole patches */
+    CACHED_COORDINATES = 512 /* for a block of points, in the second cache */
+};
 
 typedef enum Region {
     REGION_ALL,
@@ -21,6 +26,7 @@ typedef struct Job {
     Block whole;
     Region region;
     int64_t block_size;
+    int64_t extra_blocks; /* that the sink may be given to the right of the first */
     mercer_status (*sink)(const struct Job *job, Block *block, int thread);
     Matrix v, out;
 
@@ -41,14 +47,22 @@ static double job_values(const Job *job) {
     }
 }
 
-static int job_threads(const mercer_context *context, const Job *job) {
+static int64_t job_blocks(const Job *job) {
+    return divide_up(job->whole.rows, job->block_size) *
+           divide_up(job->whole.columns, job->block_size);
+}
+
+/* Chooses the threads, and shrinks the blocks of a small job until there are some for each. */
+static void plan_job(const mercer_context *context, Job *job) {
     const Program *program = job->whole.x->program;
-    if (program_uses(program, STATISTIC_CALLBACK))
-        return 1;
     double cost = program_cost(program) + 4 * (double)job->v.columns;
-    return (int)min_int64(context_threads(context, job_values(job) * cost),
-                          divide_up(job->whole.rows, job->block_size) *
-                              divide_up(job->whole.columns, job->block_size));
+    int threads = program_uses(program, STATISTIC_CALLBACK)
+                      ? 1
+                      : context_threads(context, job_values(job) * cost);
+    while (threads > 1 && job->block_size > SMALLEST_BLOCK &&
+           job_blocks(job) < 16 * (int64_t)threads)
+        job->block_size /= 2;
+    job->threads = (int)min_int64(threads, job_blocks(job));
 }
 
 /* Deals turns back and forth, which evens out the rows of a triangle. The deal is fixed, so that
@@ -58,7 +72,7 @@ static int dealt_to(int64_t turn, int threads) {
     return turn / threads % 2 ? threads - 1 - seat : seat;
 }
 
-static mercer_status run_block(const Job *job, int64_t i, int64_t j, int thread) {
+static mercer_status run_blocks(const Job *job, int64_t i, int64_t j, int64_t count, int thread) {
     const Block *whole = &job->whole;
     const Program *program = whole->x->program;
     int64_t size = job->block_size;
@@ -67,7 +81,7 @@ static mercer_status run_block(const Job *job, int64_t i, int64_t j, int thread)
                    .row = whole->row + i * size,
                    .column = whole->column + j * size,
                    .rows = min_int64(size, whole->rows - i * size),
-                   .columns = min_int64(size, whole->columns - j * size),
+                   .columns = min_int64(count * size, whole->columns - j * size),
                    .scratch =
                        job->scratch + (size_t)thread * whole->x->variant->scratch_bytes(program)};
     FloatMode mode = flush_subnormals();
@@ -92,15 +106,18 @@ static mercer_status run_share(mercer_context *context, const Job *job, int thre
         int64_t i = turn / cuts;
         int64_t start = job->region == REGION_DIAGONAL ? i : 0;
         int64_t count = (job->region == REGION_ALL ? columns : i + 1) - start;
-        for (int64_t j = turn % cuts * count / cuts; j < (turn % cuts + 1) * count / cuts; j++) {
+        int64_t end = (turn % cuts + 1) * count / cuts;
+        for (int64_t j = turn % cuts * count / cuts, run; j < end; j += run) {
+            run = min_int64(1 + job->extra_blocks, end - j);
             if (job->status != MERCER_OK)
                 return MERCER_OK;
-            mercer_status status = run_block(job, i, start + j, thread);
+            mercer_status status = run_blocks(job, i, start + j, run, thread);
             if (status == MERCER_CANCELLED)
                 return FAIL(context, status, "the kernel's callback failed");
             TRY(status);
+            done += (double)run;
             if (thread == 0)
-                TRY(progress_report(context, fmin(1, ++done / share)));
+                TRY(progress_report(context, fmin(1, done / share)));
         }
     }
     return MERCER_OK;
@@ -165,7 +182,10 @@ mercer_status cpu_store(mercer_context *context, const Points *x, const Points *
                .block_size = x->variant->block_size,
                .sink = store_sink,
                .out = out};
-    job.threads = job_threads(context, &job);
+    /* Long rows write each fresh page while it is still in cache, for as long as y's points are. */
+    if (job.region == REGION_ALL && !program_uses(program, STATISTIC_CALLBACK))
+        job.extra_blocks = CACHED_COORDINATES / (1 + program_depth(program));
+    plan_job(context, &job);
     return run_job(context, &job);
 }
 
@@ -198,7 +218,7 @@ mercer_status cpu_multiply(mercer_context *context, const Points *x, const Point
                .block_size = x->variant->block_size,
                .sink = multiply_sink,
                .v = v};
-    job.threads = job_threads(context, &job);
+    plan_job(context, &job);
     Arena arena = {0};
     return arena_finish(&arena, multiply(context, &arena, &job, out));
 }
@@ -223,6 +243,6 @@ mercer_status cpu_diagonal(mercer_context *context, const Points *x, Matrix out)
                .block_size = DIAGONAL_BLOCK,
                .sink = diagonal_sink,
                .out = out};
-    job.threads = job_threads(context, &job);
+    plan_job(context, &job);
     return run_job(context, &job);
 }

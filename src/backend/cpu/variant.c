@@ -12,12 +12,9 @@ typedef struct Workspace {
 /* A strip stays in the first cache. With many coordinates it matters more that the points of y,
  * once fetched, serve many rows; with a callback, that calls are few. */
 static int64_t tile_height(const Program *program) {
-    int64_t depth = 0;
-    for (int i = 0; i < program->leaf_count; i++)
-        depth += program->leaves[i].depth;
     if (program_uses(program, STATISTIC_CALLBACK))
         return BLOCK_SIZE;
-    return depth <= 48 ? 8 : 96;
+    return program_depth(program) <= 48 ? 8 : 96;
 }
 
 static size_t scratch_bytes(const Program *program) {
@@ -25,10 +22,10 @@ static size_t scratch_bytes(const Program *program) {
            (size_t)(program->stack_depth * tile_height(program)) * sizeof(TileRow);
 }
 
-static Tile tile_of(const Block *block, int64_t first, int64_t height) {
-    int64_t rows = min_int64(height, block->rows - first);
-    int64_t columns = block->lower ? first + rows : block->columns;
-    return (Tile){block->x, block->y, block->row + first,       block->column,
+static Tile tile_at(const Block *block, int64_t i, int64_t j, int64_t height) {
+    int64_t rows = min_int64(height, block->rows - i);
+    int64_t columns = block->lower ? i + rows : min_int64(BLOCK_SIZE, block->columns - j);
+    return (Tile){block->x, block->y, block->row + i,           block->column + j,
                   rows,     columns,  divide_up(columns, LANES)};
 }
 
@@ -46,6 +43,7 @@ static bool store_tile(const Tile *tile, TileRow *restrict values, Matrix out) {
         Real *row = (Real *)out.data + i * out.row_stride;
         for (int64_t v = 0; v < whole; v++) {
             vector_store(row + v * LANES, values[i][v]);
+            __builtin_prefetch(row + v * LANES + BLOCK_SIZE, 1); /* for the next tile */
             poison = (Vector)((VectorBits)poison | (VectorBits)(values[i][v] * 0));
         }
         for (int64_t j = whole * LANES; j < tile->columns; j++) {
@@ -59,13 +57,15 @@ static bool store_tile(const Tile *tile, TileRow *restrict values, Matrix out) {
 static mercer_status store_block(const Block *block, Matrix out) {
     Workspace *workspace = block->scratch;
     int64_t height = tile_height(block->x->program);
-    for (int64_t first = 0; first < block->rows; first += height) {
-        Tile tile = tile_of(block, first, height);
-        if (!evaluate_tile(&tile, workspace->stack, height))
-            return MERCER_CANCELLED;
-        if (!store_tile(&tile, workspace->stack,
-                        matrix_block(out, first, 0, tile.rows, tile.columns)))
-            return MERCER_NUMERICAL_ERROR;
+    for (int64_t i = 0; i < block->rows; i += height) {
+        for (int64_t j = 0; j < block->columns; j += BLOCK_SIZE) {
+            Tile tile = tile_at(block, i, j, height);
+            if (!evaluate_tile(&tile, workspace->stack, height))
+                return MERCER_CANCELLED;
+            if (!store_tile(&tile, workspace->stack,
+                            matrix_block(out, i, j, tile.rows, tile.columns)))
+                return MERCER_NUMERICAL_ERROR;
+        }
     }
     return MERCER_OK;
 }
@@ -126,7 +126,7 @@ static mercer_status multiply_block(const Block *block, Matrix v, bool mirror, M
     }
     int64_t height = tile_height(block->x->program);
     for (int64_t first = 0; first < block->rows; first += height) {
-        Tile tile = tile_of(block, first, height);
+        Tile tile = tile_at(block, first, 0, height);
         if (!evaluate_tile(&tile, workspace->stack, height))
             return MERCER_CANCELLED;
         multiply_tile(&tile, workspace, first, mirror, sums);
