@@ -103,8 +103,9 @@ double program_cost(const Program *program) {
         [STATISTIC_L1] = 4,  [STATISTIC_CHI2] = 24,   [STATISTIC_CALLBACK] = 1000};
     static const double PER_PROFILE[PROFILE_RATIONAL + 1] = {
         [PROFILE_WHOLE_POWER] = 8, [PROFILE_POWER] = 100,   [PROFILE_TANH] = 56,
-        [PROFILE_HALVING] = 28,    [PROFILE_DECAY] = 28,    [PROFILE_MATERN12] = 64,
-        [PROFILE_MATERN32] = 64,   [PROFILE_MATERN52] = 64, [PROFILE_RATIONAL] = 80};
+        [PROFILE_COSINE] = 28,     [PROFILE_HALVING] = 28,  [PROFILE_DECAY] = 28,
+        [PROFILE_MATERN12] = 64,   [PROFILE_MATERN32] = 64, [PROFILE_MATERN52] = 64,
+        [PROFILE_RATIONAL] = 80};
     double cost = 0;
     for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++)
         cost += (leaf->statistic == STATISTIC_STORED ? 32 : 8) +

@@ -67,6 +67,8 @@ INLINE Vector profile_value(Profile profile, Vector s, Real a, Real b, double c)
         return real_power(affine, (Real)c);
     case PROFILE_TANH:
         return vector_tanh(affine) + 0 * s; /* an overflowed s has no meaningful sign */
+    case PROFILE_COSINE:
+        return a * vector_cos_turns(s);
     case PROFILE_HALVING:
         return vector_exp2(-s);
     case PROFILE_DECAY:

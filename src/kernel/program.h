@@ -36,6 +36,7 @@ typedef enum Profile {
     PROFILE_WHOLE_POWER, /* (a s + b)^c for a whole c >= 0 */
     PROFILE_POWER,       /* (a s + b)^c for any c > 0; NaN for a negative base */
     PROFILE_TANH,        /* tanh(a s + b) */
+    PROFILE_COSINE,      /* a cos(2 pi s) */
     PROFILE_HALVING,     /* 2^-s */
     PROFILE_DECAY,       /* exp(-a s) */
     PROFILE_MATERN12,    /* exp(-r) */

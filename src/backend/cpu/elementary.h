@@ -1,5 +1,5 @@
-/* exp2, log2 and tanh on vectors, within 4 units in the last place (float32 tanh: 16). They are
- * inline because a call would cost more than the rest of a kernel value. The polynomials are
+/* exp2, log2, tanh and cos on vectors, within 4 units in the last place (float32 tanh: 16). They
+ * are inline because a call would cost more than the rest of a kernel value. The polynomials are
  * minimax fits.
  */
 #ifndef MERCER_BACKEND_CPU_ELEMENTARY_H
@@ -101,6 +101,21 @@ INLINE Vector vector_log2(Vector x) {
 INLINE Vector vector_log2_1p(Vector x) {
     Vector sum = 1 + x;
     return log2_with_tail(sum, x - (sum - 1));
+}
+
+/* cos(2 pi turns), within 4 roundings of 1, for |turns| < 2^20 in float32 and 2^49 in float64. */
+INLINE Vector vector_cos_turns(Vector turns) {
+    /* sin(2 pi u) / u in powers of u^2, on |u| <= 1/4. */
+#if REAL_BITS == 64
+    static const Real SERIES[] = {6.283185307179586,  -41.341702240399755, 81.60524927607362,
+                                  -76.70585975282526, 42.0586939254498,    -15.094641676838727,
+                                  3.819928107856774,  -0.7177339263358502, 0.10089749177809029};
+#else
+    static const Real SERIES[] = {6.28318528F, -41.3416807F, 81.6024851F, -76.5813961F,
+                                  39.7616143F};
+#endif
+    Vector u = (Real)0.25 - vector_abs(turns - ((turns + ROUNDER) - ROUNDER));
+    return u * POLYNOMIAL(u * u, SERIES);
 }
 
 #endif

@@ -107,6 +107,7 @@ static void apply_profile(const Leaf *leaf, const Tile *tile, TileRow *restrict 
         COMPILE(PROFILE_WHOLE_POWER);
         COMPILE(PROFILE_POWER);
         COMPILE(PROFILE_TANH);
+        COMPILE(PROFILE_COSINE);
         COMPILE(PROFILE_HALVING);
         COMPILE(PROFILE_DECAY);
         COMPILE(PROFILE_MATERN12);
