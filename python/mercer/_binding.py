@@ -14,7 +14,9 @@ from mercer._progress import ProgressPrinter
 Pointer: TypeAlias = Any  # a cffi object
 
 _SUFFIX = ".dylib" if sys.platform == "darwin" else ".so"
-lib = ffi.dlopen(str(Path(__file__).parent / "lib" / f"libmercer{_SUFFIX}"))
+_PATH = Path(__file__).parent / "lib" / f"libmercer{_SUFFIX}"
+# Never unloaded: at exit, destructors and OpenMP's threads outlive this module.
+lib = ffi.dlopen(str(_PATH), os.RTLD_NOW | os.RTLD_NODELETE)
 
 VERSION: str = ffi.string(lib.mercer_version()).decode()
 

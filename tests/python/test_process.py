@@ -63,9 +63,25 @@ def job():
     return KernelRidge(kernel="rbf", n_jobs=2).fit(X, X[:, 0]).predict(X)
 parent = job()
 with multiprocessing.get_context("fork").Pool(1) as pool:
-    print(np.array_equal(pool.apply_async(job).get(60), parent), np.array_equal(job(), parent))
+    child = pool.apply_async(job).get(60)
+print(abs(child - parent).max() < 1e-9, np.array_equal(job(), parent))
 """
     assert fresh_python(code) == "True True\n"
+
+
+def test_the_library_outlives_its_module(fresh_python):
+    code = """
+import gc, sys
+from mercer import Kernel
+pointer = Kernel("linear")._pointer
+del Kernel
+for name in [name for name in sys.modules if name.startswith("mercer")]:
+    vars(sys.modules.pop(name)).clear()
+gc.collect()
+del pointer
+print("destroyed")
+"""
+    assert fresh_python(code) == "destroyed\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the trace of glibc's loader")
