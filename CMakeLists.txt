@@ -40,6 +40,7 @@ include(cmake/Dependencies.cmake)
 # Tests link these objects, to reach functions that the shared library hides.
 add_library(mercer_objects OBJECT)
 target_include_directories(mercer_objects PUBLIC include src)
+target_include_directories(mercer_objects SYSTEM PRIVATE ${MERCER_RANDOM123_INCLUDE})
 target_link_libraries(mercer_objects
   PUBLIC OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB PkgConfig::JANSSON mercer_blas m
     Iconv::Iconv ${MERCER_CSV_LIBRARY})

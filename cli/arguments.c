@@ -154,7 +154,7 @@ static void set_up_context(Job *job) {
     if (job->flags[FLAG_MEMORY])
         mercer_context_set_memory(context, parse_size(job, job->flags[FLAG_MEMORY]));
     if (job->flags[FLAG_SEED])
-        (void)parse_count(job, FLAG_SEED, UINT64_MAX);
+        mercer_context_set_seed(context, parse_count(job, FLAG_SEED, UINT64_MAX));
     terminal_start(context, job->flags[FLAG_QUIET] != NULL);
 }
 

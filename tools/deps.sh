@@ -8,6 +8,7 @@ for set in "$@"; do
     build)
         packages="$packages build-essential cmake ninja-build pkg-config python3-venv"
         packages="$packages libopenblas-dev libcsv-dev zlib1g-dev libjansson-dev libcmocka-dev"
+        packages="$packages librandom123-dev"
         ;;
     test)
         packages="$packages locales" # to build one with a decimal comma

@@ -36,6 +36,10 @@ MERCER_API void mercer_context_set_memory(mercer_context *context, uint64_t byte
 MERCER_API mercer_status mercer_context_check_memory(mercer_context *context, double bytes,
                                                      const char *purpose);
 
+/* Decides every random choice. The default is 0. A call makes the same choices each time that it is
+ * given the same seed, on any number of threads. */
+MERCER_API void mercer_context_set_seed(mercer_context *context, uint64_t seed);
+
 /* A NULL callback turns progress off. */
 MERCER_API void mercer_context_set_progress(mercer_context *context,
                                             mercer_progress_callback callback, void *user);

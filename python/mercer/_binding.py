@@ -76,6 +76,9 @@ class Context:
         self.call(function, *arguments, result)
         return ffi.gc(result[0], getattr(lib, f"{c_type}_destroy"))
 
+    def set_seed(self, seed: int) -> None:
+        lib.mercer_context_set_seed(self._pointer, seed)
+
     def check_memory(self, size: float, purpose: str) -> None:
         self.call(lib.mercer_context_check_memory, size, purpose.encode())
 

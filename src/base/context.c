@@ -80,6 +80,11 @@ void mercer_context_set_memory(mercer_context *context, uint64_t bytes) {
         context->memory = bytes;
 }
 
+void mercer_context_set_seed(mercer_context *context, uint64_t seed) {
+    if (context)
+        context->seed = seed;
+}
+
 void mercer_context_set_progress(mercer_context *context, mercer_progress_callback callback,
                                  void *user) {
     if (context)

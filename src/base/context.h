@@ -23,7 +23,7 @@ typedef struct Progress {
 
 struct mercer_context {
     int threads;
-    uint64_t memory;
+    uint64_t memory, seed;
     Progress progress;
     char message[MESSAGE_CAPACITY];
 };
