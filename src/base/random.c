@@ -10,9 +10,9 @@ Random random_stream(const mercer_context *context, RandomUse use, int64_t item)
 
 uint64_t random_bits(Random *random) {
     if (random->position % 4 == 0) {
-        philox4x64_ctr_t block =
-            philox4x64((philox4x64_ctr_t){{random->position / 4, random->item}},
-                       (philox4x64_key_t){{random->seed, random->use}});
+        philox4x64_ctr_t counter = {{random->position / 4, random->item}};
+        philox4x64_key_t key = {{random->seed, random->use}};
+        philox4x64_ctr_t block = philox4x64(counter, key);
         memcpy(random->words, block.v, sizeof random->words);
     }
     return random->words[random->position++ % 4];
