@@ -1,5 +1,6 @@
 mercer_test(arena)
 mercer_test(context)
+mercer_test(groups)
 mercer_test(matrix)
 mercer_test(memory)
 mercer_test(number)
