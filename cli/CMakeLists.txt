@@ -1,5 +1,5 @@
 add_executable(mercer_cli
-  arguments.c columns.c commands.c files.c help.c job.c main.c match.c report.c terminal.c
+  arguments.c columns.c commands.c files.c help.c job.c main.c match.c models.c report.c terminal.c
   fit.c gram.c predict.c score.c show.c)
 target_link_libraries(mercer_cli PRIVATE mercer PkgConfig::JANSSON m)
 set_target_properties(mercer_cli PROPERTIES

@@ -106,6 +106,8 @@ static void choose_model(Job *job, const Setting *settings) {
     if (!model->name)
         fail(job, "--model %s is not known; `mercer %s --help` lists the models", name,
              job->command->name);
+    if (job->flags[FLAG_KERNEL] && !model->default_kernel)
+        fail(job, "--model %s has no option --kernel", model->name);
     job->model_kind = model;
     model->init(&job->model_options);
     for (const Setting *setting = settings; setting; setting = setting->next) {

@@ -8,6 +8,8 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_MODEL] = {"model", 0, "NAME", NULL},
     [FLAG_WEIGHT] = {"weight", 0, "COL", NULL},
     [FLAG_KEEP] = {"keep", 0, "COLS", NULL},
+    [FLAG_STD] = {"std", 0, NULL, NULL},
+    [FLAG_INTERVAL] = {"interval", 0, "P", NULL},
     [FLAG_ENCODING] = {"encoding", 0, "NAME", "the text's encoding (default: UTF-8)"},
     [FLAG_THREADS] = {"threads", 0, "N", "how many threads to use (default: all cores)"},
     [FLAG_DEVICE] = {"device", 0, "NAME", "where to compute: cpu"},
@@ -46,7 +48,10 @@ const Command COMMANDS[] = {
      .reads_tables = true,
      .flags = {{FLAG_OUTPUT, "where to write (default: standard output)"},
                {FLAG_INPUTS, MODEL_INPUTS},
-               {FLAG_KEEP, "columns to copy in front of the predictions"}}},
+               {FLAG_KEEP, "columns to copy in front of the predictions"},
+               {FLAG_STD, "add std_f (the function's) and std_y (a new measurement's)"},
+               {FLAG_INTERVAL,
+                "add the interval that holds a new measurement with probability P"}}},
     {.name = "score",
      .usage = "MODEL DATA",
      .summary = "Compare a model's predictions with known targets",
@@ -75,22 +80,6 @@ const Command COMMANDS[] = {
      .flags = {{FLAG_KERNEL, "the kernel"},
                {FLAG_INPUTS, "the columns of DATA to use (default: all)"},
                {FLAG_OUTPUT, "a CSV or .npy file (default: CSV on standard output)"}}},
-    {0},
-};
-
-static void init_kernel_ridge(ModelOptions *options) {
-    mercer_kernel_ridge_options_init(&options->kernel_ridge, sizeof options->kernel_ridge);
-}
-
-static mercer_status fit_kernel_ridge(mercer_context *context, const mercer_kernel *kernel,
-                                      const mercer_dataset *data, const ModelOptions *options,
-                                      mercer_model **model) {
-    return mercer_kernel_ridge_fit(context, kernel, data, &options->kernel_ridge, model);
-}
-
-const Model MODELS[] = {
-    {"krr", "kernel ridge regression", "matern52", mercer_kernel_ridge_option_table,
-     init_kernel_ridge, fit_kernel_ridge},
     {0},
 };
 

@@ -20,6 +20,8 @@ typedef enum FlagId {
     FLAG_MODEL,
     FLAG_WEIGHT,
     FLAG_KEEP,
+    FLAG_STD,
+    FLAG_INTERVAL,
     FLAG_ENCODING,
     FLAG_THREADS,
     FLAG_DEVICE,
@@ -56,12 +58,13 @@ typedef union ModelOptions {
 } ModelOptions;
 
 typedef struct Model {
-    const char *name, *summary, *default_kernel;
+    const char *name, *summary;
+    const char *default_kernel; /* NULL for a model that takes no -k */
     const mercer_option *(*option_table)(void);
     void (*init)(ModelOptions *options);
-    mercer_status (*fit)(mercer_context *context, const mercer_kernel *kernel,
-                         const mercer_dataset *data, const ModelOptions *options,
-                         mercer_model **model);
+
+    /* Makes the job's model, from its kernel and its model_options. */
+    mercer_status (*fit)(Job *job, const mercer_dataset *data);
 } Model;
 
 extern const Flag FLAGS[FLAG_COUNT];

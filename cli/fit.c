@@ -41,10 +41,10 @@ static const char *const *names_to_store(Job *job, const mercer_table *table,
 
 void run_fit(Job *job) {
     (void)required_flag(job, FLAG_OUTPUT);
-    const char *expression = job->flags[FLAG_KERNEL];
-    check(job, mercer_kernel_parse(job->context,
-                                   expression ? expression : job->model_kind->default_kernel,
-                                   &job->kernel));
+    const char *expression =
+        job->flags[FLAG_KERNEL] ? job->flags[FLAG_KERNEL] : job->model_kind->default_kernel;
+    if (expression)
+        check(job, mercer_kernel_parse(job->context, expression, &job->kernel));
     check_output(job);
 
     mercer_table *table = open_table(job, 0);
@@ -57,8 +57,7 @@ void run_fit(Job *job) {
     data.y = rows.targets;
     data.weights = rows.weights;
 
-    check(job,
-          job->model_kind->fit(job->context, job->kernel, &data, &job->model_options, &job->model));
+    check(job, job->model_kind->fit(job, &data));
     save_model(job);
     print_model_report(job);
 }

@@ -2,10 +2,12 @@
 #include "files.h"
 #include "report.h"
 
-/* json_real gives NULL for a score that is not finite, which "o?" turns into null. */
+/* json_real gives NULL for a score that is not finite, which "o?" turns into null and "o*" omits.
+ */
 static json_t *describe_scores(mercer_scores scores, mercer_table_rows rows) {
-    return json_pack("{s:o?, s:o?, s:o?, s:I, s:I}", "rmse", json_real(scores.rmse), "mae",
-                     json_real(scores.mae), "r2", json_real(scores.r2), "rows",
+    return json_pack("{s:o?, s:o?, s:o?, s:o*, s:o*, s:I, s:I}", "rmse", json_real(scores.rmse),
+                     "mae", json_real(scores.mae), "r2", json_real(scores.r2), "nll",
+                     json_real(scores.nll), "coverage95", json_real(scores.coverage95), "rows",
                      (json_int_t)rows.inputs.rows, "skipped", (json_int_t)rows.skipped);
 }
 

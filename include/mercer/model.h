@@ -21,7 +21,19 @@ typedef struct mercer_dataset {
 typedef struct mercer_scores {
     double rmse, mae;
     double r2; /* for a constant target: 1 if it is predicted exactly, otherwise 0 */
+
+    /* NaN for a model without error bars. */
+    double nll;        /* the mean of -log(the predictive density at the target) */
+    double coverage95; /* the fraction of targets inside their 95% intervals */
 } mercer_scores;
+
+/* Where to write predictions with their uncertainty. Each is m x t, or left zero if not wanted. */
+typedef struct mercer_error_bars {
+    mercer_matrix mean;
+    mercer_matrix std_f;        /* the standard deviation of the function's value */
+    mercer_matrix std_y;        /* that of a new measurement of weight 1: the noise is added */
+    mercer_matrix lower, upper; /* the central interval for a new measurement */
+} mercer_error_bars;
 
 MERCER_API int64_t mercer_model_column_count(const mercer_model *model);
 MERCER_API int64_t mercer_model_target_count(const mercer_model *model);
@@ -34,6 +46,16 @@ MERCER_API const char *const *mercer_model_target_names(const mercer_model *mode
  * holds the similarities of m new rows to the n training rows. */
 MERCER_API mercer_status mercer_model_predict(mercer_context *context, const mercer_model *model,
                                               const mercer_matrix *x, const mercer_matrix *out);
+
+MERCER_API bool mercer_model_has_error_bars(const mercer_model *model);
+
+/* Predicts for x (m x d), with error bars; fails, saying why, if the model has none. The interval
+ * holds the probability `level`, such as 0.95, which is read only if a bound is wanted. It is
+ * Student's t if the report has "degrees_of_freedom", and otherwise normal. */
+MERCER_API mercer_status mercer_model_predict_error_bars(mercer_context *context,
+                                                         const mercer_model *model,
+                                                         const mercer_matrix *x, double level,
+                                                         const mercer_error_bars *out);
 
 /* Predicts for x (m x d) and compares with y (m x t). */
 MERCER_API mercer_status mercer_model_score(mercer_context *context, const mercer_model *model,

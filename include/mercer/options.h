@@ -21,8 +21,8 @@ typedef struct mercer_option {
     const char *const *choices; /* ends with NULL */
 } mercer_option;
 
-/* Sets the field of `options` that `option` describes from text: a number, "true" or "false", or
- * one of the choices. */
+/* Sets the field of `options` that `option` describes from text: a number or "auto" (for NaN),
+ * "true" or "false", or one of the choices. */
 MERCER_API mercer_status mercer_option_set(mercer_context *context, const mercer_option *option,
                                            const char *text, void *options);
 

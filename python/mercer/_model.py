@@ -70,6 +70,18 @@ class Model:
         context.call(lib.mercer_model_predict, self._pointer, view(x), view(out))
         return out
 
+    def error_bars(
+        self, context: Context, x: Array, *wanted: str, level: float = 0.95
+    ) -> list[Array]:
+        """The wanted ones of "mean", "std_f", "std_y", "lower" and "upper", each (m, t)."""
+        outs = allocate(context, (len(wanted), len(x), self.target_count), [], "the error bars")
+        bars = ffi.new("mercer_error_bars *")
+        for name, out in zip(wanted, outs, strict=True):
+            matrix = view(out)
+            setattr(bars, name, matrix[0])
+        context.call(lib.mercer_model_predict_error_bars, self._pointer, view(x), level, bars)
+        return list(outs)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         Context().call(lib.mercer_model_save, self._pointer, encode_path(path))
 

@@ -68,8 +68,9 @@ static mercer_status check_field(mercer_context *context, const mercer_option *o
 
 static bool parse_number(const mercer_option *option, const char *text, void *options) {
     const char *end = NULL;
-    double value = number_parse(text, &end);
-    if (end == text || *end || !allows_number(option, value))
+    bool automatic = strcmp(text, "auto") == 0;
+    double value = automatic ? (double)NAN : number_parse(text, &end);
+    if (!automatic && (end == text || *end || !allows_number(option, value)))
         return false;
     *number_field(option, options) = value;
     return true;
@@ -102,6 +103,12 @@ mercer_status mercer_option_set(mercer_context *context, const mercer_option *op
                   : option->type == MERCER_OPTION_FLAG ? parse_flag(option, text, options)
                                                        : parse_choice(option, text, options);
     return parsed ? MERCER_OK : refuse(context, option, text);
+}
+
+void options_initialise(void *options, size_t size, const void *defaults) {
+    size_t known = *(const size_t *)defaults;
+    memcpy(options, defaults, size < known ? size : known);
+    *(size_t *)options = size;
 }
 
 mercer_status options_accept(mercer_context *context, const mercer_option *table, const void *given,

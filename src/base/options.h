@@ -6,6 +6,9 @@
 
 #include <mercer/options.h>
 
+/* Gives a caller's struct of `size` bytes as many of the defaults as it has room for. */
+void options_initialise(void *options, size_t size, const void *defaults);
+
 /* Copies a caller's struct, which may be NULL or from an older release, over the defaults in
  * `options` (`size` bytes), and checks every field. Each struct begins with its own size. */
 mercer_status options_accept(mercer_context *context, const mercer_option *table, const void *given,

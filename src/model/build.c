@@ -12,6 +12,7 @@ mercer_status model_create(mercer_context *context, mercer_model **model) {
     *model = calloc(1, sizeof **model);
     if (!*model)
         return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
+    (*model)->degrees_of_freedom = INFINITY;
     return state_init(context, &(*model)->state);
 }
 
@@ -147,4 +148,15 @@ mercer_status model_open(mercer_context *context, mercer_model *model) {
     TRY(open_kernel(context, model));
     TRY(model->kind->open(context, model));
     return open_report(context, model);
+}
+
+mercer_status model_finish(mercer_context *context, mercer_status status, mercer_model *fitted,
+                           mercer_model **model) {
+    if (status == MERCER_OK)
+        status = model_open(context, fitted);
+    if (status == MERCER_OK)
+        *model = fitted;
+    else
+        mercer_model_destroy(fitted);
+    return status;
 }

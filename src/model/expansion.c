@@ -4,6 +4,8 @@
 #include "kernel/coordinates.h"
 #include "kernel/kernel.h"
 
+const char *const SCALING_NAMES[] = {"auto", "standard", "none", NULL};
+
 typedef struct Predictor {
     Program program;
     Basis basis;

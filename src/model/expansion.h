@@ -8,6 +8,9 @@
 
 #include <mercer/kernel_ridge.h>
 
+/* The choices of a mercer_scaling, for a table of options. */
+extern const char *const SCALING_NAMES[];
+
 typedef struct Expansion {
     const Program *program;
     Matrix points; /* the training rows as the kernel sees them */

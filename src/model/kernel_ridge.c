@@ -9,14 +9,11 @@
 
 #include <math.h>
 #include <mercer/kernel_ridge.h>
-#include <string.h>
 
 typedef mercer_kernel_ridge_options Options;
 
 static const Options DEFAULTS = {
     .size = sizeof(Options), .lambda = NAN, .intercept = true, .scale = MERCER_SCALE_AUTO};
-
-static const char *const SCALINGS[] = {"auto", "standard", "none", NULL};
 
 static const mercer_option OPTION_TABLE[] = {
     {"lambda", "the weight of the penalty, 0 or more (default: 1% of the mean of k(x, x))",
@@ -24,7 +21,7 @@ static const mercer_option OPTION_TABLE[] = {
     {"intercept", "fit a constant term, which is not penalised", MERCER_OPTION_FLAG,
      offsetof(Options, intercept), 0, NULL},
     {"scale", "how columns are scaled", MERCER_OPTION_CHOICE, offsetof(Options, scale), 0,
-     SCALINGS},
+     SCALING_NAMES},
     {0}};
 
 static const char *const METHOD_NAMES[] = {[METHOD_REFINED] = "float32 Cholesky, refined",
@@ -32,8 +29,7 @@ static const char *const METHOD_NAMES[] = {[METHOD_REFINED] = "float32 Cholesky,
                                            [METHOD_SPECTRAL] = "eigendecomposition"};
 
 void mercer_kernel_ridge_options_init(Options *options, size_t size) {
-    memcpy(options, &DEFAULTS, size < sizeof DEFAULTS ? size : sizeof DEFAULTS);
-    options->size = size;
+    options_initialise(options, size, &DEFAULTS);
 }
 
 const mercer_option *mercer_kernel_ridge_option_table(void) {
@@ -188,13 +184,7 @@ mercer_status mercer_kernel_ridge_fit(mercer_context *context, const mercer_kern
     mercer_status status = model_begin(context, &KERNEL_RIDGE_KIND, data, &fitted);
     if (status == MERCER_OK)
         status = arena_finish(&arena, fit(context, &arena, kernel, data, &settings, fitted));
-    if (status == MERCER_OK)
-        status = model_open(context, fitted);
-    if (status == MERCER_OK)
-        *model = fitted;
-    else
-        mercer_model_destroy(fitted);
-    return status;
+    return model_finish(context, status, fitted, model);
 }
 
 static mercer_status open_kernel_ridge(mercer_context *context, mercer_model *model) {
@@ -207,4 +197,5 @@ static mercer_status open_kernel_ridge(mercer_context *context, mercer_model *mo
     return expansion_open(context, model, options.scale);
 }
 
-const ModelKind KERNEL_RIDGE_KIND = {"krr", open_kernel_ridge, expansion_predict};
+const ModelKind KERNEL_RIDGE_KIND = {
+    .name = "krr", .open = open_kernel_ridge, .predict = expansion_predict};

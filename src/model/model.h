@@ -5,8 +5,14 @@
 
 #include "base/state.h"
 
+#include <math.h>
 #include <mercer/kernel.h>
 #include <mercer/model.h>
+
+/* A predictive distribution. Each part is m x t, float64, contiguous and row-major. */
+typedef struct Spread {
+    Matrix mean, function_variance, noise_variance;
+} Spread;
 
 typedef struct ModelKind {
     const char *name; /* the metadata's "model" */
@@ -17,6 +23,10 @@ typedef struct ModelKind {
     /* x is finite and has rows, and both shapes have been checked. */
     mercer_status (*predict)(mercer_context *context, const mercer_model *model, Matrix x,
                              Matrix out);
+
+    /* The same with variances, filling in all three parts. NULL for a kind without error bars. */
+    mercer_status (*predict_spread)(mercer_context *context, const mercer_model *model, Matrix x,
+                                    const Spread *out);
 } ModelKind;
 
 struct mercer_model {
@@ -27,6 +37,10 @@ struct mercer_model {
     const char *report;
     const mercer_kernel *kernel; /* resolved; NULL for a model without one */
     const void *predictor;
+
+    /* A kind's `open` may set these. */
+    double degrees_of_freedom;     /* of Student's t for intervals; infinite unless set */
+    const char *why_no_error_bars; /* if this model lacks those that its kind can have */
 };
 
 extern const ModelKind KERNEL_RIDGE_KIND;
@@ -58,8 +72,25 @@ mercer_status model_add_note(mercer_context *context, mercer_model *model, const
  * at least as many numbers as there are columns, and as there are targets. */
 mercer_status model_open(mercer_context *context, mercer_model *model);
 
+/* Ends a fit that came to `status`: opens `fitted` and hands it over, or else destroys it. */
+mercer_status model_finish(mercer_context *context, mercer_status status, mercer_model *fitted,
+                           mercer_model **model);
+
 /* Checks the arguments of a prediction: x is finite and has the model's columns. */
 mercer_status model_check_input(mercer_context *context, const mercer_model *model,
                                 const Matrix *x);
+
+/* For a model with error bars and a checked x that has rows. All of *spread is finite. */
+mercer_status model_predict_spread(mercer_context *context, Arena *arena, const mercer_model *model,
+                                   Matrix x, Spread *spread);
+
+/* Rounding may leave a variance just below 0. */
+static inline double spread_std_f(const Spread *spread, int64_t i, int64_t j) {
+    return sqrt(fmax(matrix_get(spread->function_variance, i, j), 0));
+}
+
+static inline double spread_std_y(const Spread *spread, int64_t i, int64_t j) {
+    return hypot(spread_std_f(spread, i, j), sqrt(matrix_get(spread->noise_variance, i, j)));
+}
 
 #endif

@@ -1,3 +1,4 @@
+#include "base/student.h"
 #include "model/model.h"
 
 #include <math.h>
@@ -20,22 +21,53 @@ static mercer_scores score_target(Matrix y, Matrix predictions) {
     return scores;
 }
 
+/* Sets nll and coverage95. A prediction without variance has an infinite density, or none. */
+static void score_spread(const Spread *spread, double freedom, Matrix y, mercer_scores *scores) {
+    double reach = student_half_width(0.95, freedom), count = (double)(y.rows * y.columns);
+    double loss = 0, covered = 0;
+    for (int64_t i = 0; i < y.rows; i++) {
+        for (int64_t j = 0; j < y.columns; j++) {
+            double error = fabs(matrix_get(y, i, j) - matrix_get(spread->mean, i, j));
+            double std = spread_std_y(spread, i, j);
+            if (std == 0 && error > 0)
+                loss = INFINITY;
+            else if (loss < INFINITY)
+                loss += log(std) - student_log_density(error > 0 ? error / std : 0, freedom);
+            covered += error <= reach * std;
+        }
+    }
+    scores->nll = loss / count;
+    scores->coverage95 = covered / count;
+}
+
+static mercer_status predict(mercer_context *context, Arena *arena, const mercer_model *model,
+                             Matrix x, Spread *spread) {
+    if (mercer_model_has_error_bars(model))
+        return model_predict_spread(context, arena, model, x, spread);
+    int64_t targets = model->target_count;
+    TRY(mercer_context_check_memory(context, (double)x.rows * (double)targets * sizeof(double),
+                                    "scoring"));
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, targets, &spread->mean));
+    return model->kind->predict(context, model, x, spread->mean);
+}
+
 static mercer_status score(mercer_context *context, Arena *arena, const mercer_model *model,
                            Matrix x, Matrix y, mercer_scores *scores) {
-    double targets = (double)y.columns;
-    Matrix predictions;
-    TRY(mercer_context_check_memory(context, (double)y.rows * targets * sizeof(double), "scoring"));
-    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, y.rows, y.columns, &predictions));
-    TRY(model->kind->predict(context, model, x, predictions));
-    mercer_scores sum = {0};
+    Spread spread;
+    TRY(predict(context, arena, model, x, &spread));
+    mercer_scores mean = {.nll = NAN, .coverage95 = NAN};
+    if (mercer_model_has_error_bars(model))
+        score_spread(&spread, model->degrees_of_freedom, y, &mean);
     for (int64_t j = 0; j < y.columns; j++) {
         mercer_scores one =
-            score_target(matrix_columns(y, j, 1), matrix_columns(predictions, j, 1));
-        sum = (mercer_scores){sum.rmse + one.rmse, sum.mae + one.mae, sum.r2 + one.r2};
+            score_target(matrix_columns(y, j, 1), matrix_columns(spread.mean, j, 1));
+        mean.rmse += one.rmse / (double)y.columns;
+        mean.mae += one.mae / (double)y.columns;
+        mean.r2 += one.r2 / (double)y.columns;
     }
-    if (!isfinite(sum.rmse) || !isfinite(sum.r2))
+    if (!isfinite(mean.rmse) || !isfinite(mean.r2))
         return FAIL(context, MERCER_NUMERICAL_ERROR, "the scores overflow float64");
-    *scores = (mercer_scores){sum.rmse / targets, sum.mae / targets, sum.r2 / targets};
+    *scores = mean;
     return MERCER_OK;
 }
 

@@ -32,6 +32,8 @@ static void fields_are_set_from_text(void **state) {
     assert_fails(f, mercer_option_set(f->context, &TABLE[2], "oval", &options),
                  MERCER_INVALID_ARGUMENT, "shape is 'oval', but must be flat, round or square");
     assert_true(options.rate == 2.5e-3 && !options.exact && options.shape == 2);
+    assert_ok(f, mercer_option_set(f->context, &TABLE[0], "auto", &options));
+    assert_true(isnan(options.rate));
 }
 
 static void an_older_struct_keeps_newer_defaults(void **state) {
