@@ -17,6 +17,14 @@ enum {
 /* Rows of data, embedded and packed for one program in one precision. Immutable. */
 typedef struct Points Points;
 
+/* The derivatives of a sum over kernel values, on the host. */
+typedef struct Contraction {
+    double *factors;   /* with respect to each instruction's factor */
+    double *constants; /* to each leaf's a and b, in pairs */
+    Matrix
+        *slopes; /* to the coordinates of x's points, for each leaf; without data if not wanted */
+} Contraction;
+
 /* Dense algebra on device matrices of one precision, each with a stride of 1 along its rows or its
  * columns. */
 typedef struct DenseOperations {
@@ -37,8 +45,11 @@ typedef struct DenseOperations {
     mercer_status (*scale)(mercer_context *context, Matrix a, const double *row_scales,
                            const double *column_scales);
 
-    /* a += amount I */
-    mercer_status (*shift)(mercer_context *context, Matrix a, double amount);
+    /* a_ii += amounts_i, from a host array. */
+    mercer_status (*shift)(mercer_context *context, Matrix a, const double *amounts);
+
+    /* The sum of squares of each column of a float64 a, to a host array. */
+    mercer_status (*column_squares)(mercer_context *context, Matrix a, double *sums);
 
     /* Overwrites the rows of a symmetric, row-major, float64 a with its eigenvectors, and writes
      * the eigenvalues to the host in rising order. Takes twice a's memory besides. */
@@ -77,13 +88,19 @@ typedef struct Backend {
     /* The host's column `out` = the diagonal of K(x, x). */
     mercer_status (*diagonal)(mercer_context *context, const Points *x, Matrix out);
 
+    /* Differentiates sum_ij W_ij K_ij, for float64 points. W is on the device, with contiguous
+     * rows, in panels of consecutive columns. If x is y, W is symmetric, each panel runs from the
+     * diagonal down, and both points of a pair move. */
+    mercer_status (*contract)(mercer_context *context, const Points *x, const Points *y,
+                              const Matrix *panels, int64_t panel_count, const Contraction *out);
+
     const DenseOperations *dense;
 } Backend;
 
 /* The back end of the context's device. */
 const Backend *backend_of(const mercer_context *context);
 
-/* A contiguous row-major device matrix, for reading only, with the host matrix's entries. */
+/* A contiguous row-major device matrix with the host matrix's entries. It may be that matrix. */
 mercer_status backend_import(mercer_context *context, Arena *arena, const Backend *backend,
                              Matrix host, Precision precision, Matrix *device);
 

@@ -1,1 +1,1 @@
-target_sources(mercer_objects PRIVATE kernel_values.c operator.c product.c symmetry.c)
+target_sources(mercer_objects PRIVATE evidence.c gradients.c kernel_values.c operator.c product.c symmetry.c)

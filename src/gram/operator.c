@@ -1,6 +1,5 @@
 #include "gram/operator.h"
 
-#include "gram/product.h"
 #include "kernel/coordinates.h"
 #include "solve/cholesky.h"
 
@@ -61,28 +60,39 @@ static bool worth_keeping(mercer_context *context, const Program *program, int64
            mercer_context_check_memory(context, 1.25 * bytes, "keeping K") == MERCER_OK;
 }
 
-mercer_status gram_operator(mercer_context *context, Arena *arena, const Program *program, Matrix x,
-                            Operator *k) {
+static mercer_status create(mercer_context *context, Arena *arena, const Program *program, Matrix x,
+                            bool keep, Operator *k) {
     Gram *gram;
     double *diagonal;
     ALLOCATE(context, arena, gram, 1);
     ALLOCATE(context, arena, diagonal, x.rows);
     *gram = (Gram){.arena = arena, .x = x};
-    TRY(progress_begin(context, "computing the kernel"));
     TRY(basis_prepare(context, arena, program, x, MERCER_FLOAT64, &gram->float64));
     const Backend *backend = gram->float64.backend;
     Matrix host_diagonal = mercer_matrix_float64(diagonal, x.rows, 1);
-    *k = (Operator){{apply_computed, gram}, store_computed, backend, x.rows, diagonal,
-                    program_cost(program)};
-    if (worth_keeping(context, program, x.rows)) {
-        *k = (Operator){{apply_kept, gram}, store_kept, backend, x.rows, diagonal, READING_COST};
-        TRY(backend->allocate(context, arena, MERCER_FLOAT64, x.rows, x.rows, &gram->kept));
-        TRY(store_computed(context, gram, 0, 0, gram->kept));
-        TRY(backend->copy(context, matrix_diagonal(gram->kept), host_diagonal));
-    } else {
-        TRY(backend->diagonal(context, gram->float64.points, host_diagonal));
+    if (!keep) {
+        *k = (Operator){{apply_computed, gram}, store_computed, backend, x.rows, diagonal,
+                        program_cost(program)};
+        return backend->diagonal(context, gram->float64.points, host_diagonal);
     }
+    *k = (Operator){{apply_kept, gram}, store_kept, backend, x.rows, diagonal, READING_COST};
+    TRY(backend->allocate(context, arena, MERCER_FLOAT64, x.rows, x.rows, &gram->kept));
+    TRY(store_computed(context, gram, 0, 0, gram->kept));
+    return backend->copy(context, matrix_diagonal(gram->kept), host_diagonal);
+}
+
+mercer_status gram_operator(mercer_context *context, Arena *arena, const Program *program, Matrix x,
+                            Operator *k) {
+    TRY(progress_begin(context, "computing the kernel"));
+    TRY(create(context, arena, program, x, worth_keeping(context, program, x.rows), k));
     return progress_end(context);
+}
+
+mercer_status gram_operator_computed(mercer_context *context, Arena *arena, const Program *program,
+                                     Matrix x, Operator *k, const Basis **basis) {
+    TRY(create(context, arena, program, x, false, k));
+    *basis = &((const Gram *)k->map.self)->float64;
+    return MERCER_OK;
 }
 
 static mercer_status try_sample(mercer_context *context, Arena *arena, const Program *program,

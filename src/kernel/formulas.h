@@ -33,6 +33,25 @@ INLINE Vector statistic_finish(Statistic statistic, Vector sum, Vector norms) {
     }
 }
 
+/* The derivative of a pair's statistic s with respect to one coordinate e of its first point. */
+INLINE Vector statistic_slope(Statistic statistic, Vector e, Vector f, Vector s, Vector norms) {
+    Vector zero = vector_all(0);
+    switch (statistic) {
+    case STATISTIC_SQUARED:
+        return e - f;
+    case STATISTIC_L1:
+        return vector_if_positive(e - f, zero + 1, vector_if_positive(f - e, zero - 1, zero));
+    case STATISTIC_CHI2: {
+        Vector ratio = (e - f) / vector_max(e + f, vector_all(REAL_MIN));
+        return ratio * (2 - ratio);
+    }
+    case STATISTIC_TANIMOTO:
+        return vector_if_positive(norms, (f * (1 + s) - 2 * e * s) * (1 + s) / (2 * norms), zero);
+    default:
+        return f;
+    }
+}
+
 INLINE Vector decay(Vector s, Real rate) {
     return vector_exp2(s * (Real)(-M_LOG2E * rate));
 }
@@ -85,5 +104,56 @@ INLINE Vector profile_value(Profile profile, Vector s, Real a, Real b, double c)
     }
     return s;
 }
+
+/* A profile's derivatives with respect to the statistic and to the constants a and b. */
+typedef struct Slopes {
+    Vector s, a, b;
+} Slopes;
+
+/* Of a function of a s + b with the given derivative. */
+INLINE Slopes affine_slopes(Vector derivative, Vector s, Real a) {
+    return (Slopes){a * derivative, s * derivative, derivative};
+}
+
+INLINE Slopes profile_slopes(Profile profile, Vector s, Real a, Real b, double c) {
+    Vector zero = vector_all(0);
+    Vector k = profile_value(profile, s, a, b, c);
+    Vector r = vector_sqrt(s);
+    switch (profile) {
+    case PROFILE_IDENTITY:
+        return (Slopes){zero + 1, zero, zero};
+    case PROFILE_AFFINE:
+        return affine_slopes(zero + 1, s, a);
+    case PROFILE_WHOLE_POWER:
+    case PROFILE_POWER:
+        return affine_slopes(c == 0 ? zero : (Real)c * profile_value(profile, s, a, b, c - 1), s,
+                             a);
+    case PROFILE_TANH:
+        return affine_slopes(1 - k * k, s, a);
+    case PROFILE_COSINE:
+        return (Slopes){(Real)(2 * M_PI) * a * vector_cos_turns(s + (Real)0.25),
+                        vector_cos_turns(s), zero};
+    case PROFILE_HALVING:
+        return (Slopes){(Real)-M_LN2 * k, zero, zero};
+    case PROFILE_DECAY:
+        return (Slopes){-a * k, -s * k, zero};
+    case PROFILE_MATERN12:
+        return (Slopes){vector_if_positive(r, k / (-2 * r), zero), zero, zero};
+    case PROFILE_MATERN32:
+        return (Slopes){decay(r, 1) * (Real)-0.5, zero, zero};
+    case PROFILE_MATERN52:
+        return (Slopes){(1 + r) * decay(r, 1) * ((Real)-1 / 6), zero, zero};
+    case PROFILE_RATIONAL:
+        return (Slopes){-a * k / (1 + s), (Real)-M_LN2 * vector_log2_1p(s) * k, zero};
+    }
+    return (Slopes){zero, zero, zero};
+}
+
+/* For a back end to compile a loop for each profile. */
+#define EACH_PROFILE(DO)                                                                           \
+    DO(PROFILE_IDENTITY)                                                                           \
+    DO(PROFILE_AFFINE) DO(PROFILE_WHOLE_POWER) DO(PROFILE_POWER) DO(PROFILE_TANH)                  \
+        DO(PROFILE_COSINE) DO(PROFILE_HALVING) DO(PROFILE_DECAY) DO(PROFILE_MATERN12)              \
+            DO(PROFILE_MATERN32) DO(PROFILE_MATERN52) DO(PROFILE_RATIONAL)
 
 #endif

@@ -2,17 +2,13 @@
 
 #include <math.h>
 
+int64_t cholesky_width(int64_t size) {
+    return min_int64(round_up(size / 8 + 1, 3 * (int64_t)BLOCK_ALIGNMENT), PANEL_WIDTH);
+}
+
 double cholesky_bytes(int64_t size, Precision precision) {
     return (double)precision_size(precision) * (double)size *
-           (double)(size + min_int64(size, PANEL_WIDTH)) / 2;
-}
-
-static Matrix panel_top(Matrix panel) {
-    return matrix_rows(panel, 0, panel.columns);
-}
-
-static Matrix panel_rest(Matrix panel) {
-    return matrix_rows(panel, panel.columns, panel.rows - panel.columns);
+           (double)(size + min_int64(size, cholesky_width(size))) / 2;
 }
 
 /* Pivot i is a_ii less a sum of i squares, and has their rounding errors. */
@@ -37,21 +33,23 @@ mercer_status cholesky_factor(mercer_context *context, Arena *arena, const Opera
                               Precision precision, Cholesky *factor, bool *definite) {
     const DenseOperations *dense = a->backend->dense;
     int64_t n = a->size;
-    *factor = (Cholesky){a->backend, n, divide_up(n, PANEL_WIDTH), NULL};
+    int64_t width = cholesky_width(n);
+    Span whole = progress_current_span(context);
+    *factor = (Cholesky){a->backend, n, width, divide_up(n, width), NULL};
     ALLOCATE(context, arena, factor->panels, factor->panel_count);
     *definite = true;
     for (int64_t j = 0; j < factor->panel_count && *definite; j++) {
-        int64_t first = j * PANEL_WIDTH;
+        int64_t first = j * width;
         double start = work_share((double)first, n);
-        TRY(progress_span(context, start, start));
-        TRY(a->backend->allocate(context, arena, precision, n - first,
-                                 min_int64(PANEL_WIDTH, n - first), &factor->panels[j]));
+        TRY(progress_within(context, whole, start, start));
+        TRY(a->backend->allocate(context, arena, precision, n - first, min_int64(width, n - first),
+                                 &factor->panels[j]));
         Matrix panel = factor->panels[j];
         TRY(a->store(context, a->map.self, first, first, panel));
 
-        TRY(progress_span(context, start, work_share((double)(first + panel.columns), n)));
+        TRY(progress_within(context, whole, start, work_share((double)(first + panel.columns), n)));
         for (int64_t k = 0; k < j; k++) {
-            Matrix earlier = matrix_rows(factor->panels[k], first - k * PANEL_WIDTH, panel.rows);
+            Matrix earlier = matrix_rows(factor->panels[k], first - k * width, panel.rows);
             TRY(dense->subtract_outer(context, earlier, panel));
             TRY(progress_report(context, (double)(k + 1) / (double)(j + 1)));
         }
@@ -65,36 +63,51 @@ mercer_status cholesky_factor(mercer_context *context, Arena *arena, const Opera
     return MERCER_OK;
 }
 
-static mercer_status substitute(mercer_context *context, Arena *arena, const Cholesky *factor,
-                                Matrix b, Matrix out) {
+mercer_status cholesky_substitute(mercer_context *context, const Cholesky *factor, bool transposed,
+                                  Matrix x) {
+    const DenseOperations *dense = factor->backend->dense;
+    int64_t skipped = (factor->size - x.rows) / factor->width;
+    for (int64_t step = skipped; step < factor->panel_count; step++) {
+        Matrix panel =
+            factor->panels[transposed ? factor->panel_count - 1 - (step - skipped) : step];
+        Matrix top = panel_top(panel);
+        Matrix rest = panel_rest(panel);
+        Matrix own = matrix_rows(x, x.rows - panel.rows, top.rows);
+        Matrix later = matrix_rows(x, x.rows - rest.rows, rest.rows);
+        if (transposed && rest.rows > 0)
+            TRY(dense->multiply(context, -1, matrix_transposed(rest), later, 1, own));
+        TRY(dense->solve_triangular(context, transposed ? matrix_transposed(top) : top, !transposed,
+                                    own));
+        if (!transposed && rest.rows > 0)
+            TRY(dense->multiply(context, -1, rest, own, 1, later));
+        TRY(progress_report(context, 0));
+    }
+    return MERCER_OK;
+}
+
+static mercer_status solve(mercer_context *context, Arena *arena, const Cholesky *factor, Matrix b,
+                           Matrix out) {
     const Backend *backend = factor->backend;
-    const DenseOperations *dense = backend->dense;
     Matrix x;
     TRY(backend->allocate(context, arena, factor->panels[0].precision, b.rows, b.columns, &x));
     TRY(backend->copy(context, b, x));
-    for (int64_t j = 0; j < factor->panel_count; j++) {
-        Matrix panel = factor->panels[j];
-        Matrix own = matrix_rows(x, j * PANEL_WIDTH, panel.columns);
-        Matrix later = matrix_rows(x, j * PANEL_WIDTH + panel.columns, panel.rows - panel.columns);
-        TRY(dense->solve_triangular(context, panel_top(panel), true, own));
-        if (later.rows > 0)
-            TRY(dense->multiply(context, -1, panel_rest(panel), own, 1, later));
-        TRY(progress_report(context, 0));
-    }
-    for (int64_t j = factor->panel_count - 1; j >= 0; j--) {
-        Matrix panel = factor->panels[j];
-        Matrix own = matrix_rows(x, j * PANEL_WIDTH, panel.columns);
-        Matrix later = matrix_rows(x, j * PANEL_WIDTH + panel.columns, panel.rows - panel.columns);
-        if (later.rows > 0)
-            TRY(dense->multiply(context, -1, matrix_transposed(panel_rest(panel)), later, 1, own));
-        TRY(dense->solve_triangular(context, matrix_transposed(panel_top(panel)), false, own));
-        TRY(progress_report(context, 0));
-    }
+    TRY(cholesky_substitute(context, factor, false, x));
+    TRY(cholesky_substitute(context, factor, true, x));
     return backend->copy(context, x, out);
 }
 
 mercer_status cholesky_solve(mercer_context *context, const Cholesky *factor, Matrix b,
                              Matrix out) {
     Arena arena = {0};
-    return arena_finish(&arena, substitute(context, &arena, factor, b, out));
+    return arena_finish(&arena, solve(context, &arena, factor, b, out));
+}
+
+mercer_status cholesky_diagonal(mercer_context *context, const Cholesky *factor, double *diagonal) {
+    for (int64_t j = 0; j < factor->panel_count; j++) {
+        Matrix top = panel_top(factor->panels[j]);
+        TRY(factor->backend->copy(
+            context, matrix_diagonal(top),
+            mercer_matrix_float64(diagonal + j * factor->width, top.rows, 1)));
+    }
+    return MERCER_OK;
 }

@@ -5,7 +5,7 @@
 typedef struct Shifted {
     const Operator *k;
     const double *scales;
-    double shift;
+    const double *shifts;
 } Shifted;
 
 static mercer_status apply_scaled(mercer_context *context, Arena *arena, const Shifted *a, Matrix v,
@@ -17,8 +17,9 @@ static mercer_status apply_scaled(mercer_context *context, Arena *arena, const S
     }
     TRY(map_apply(context, a->k->map, scaled, out));
     scale_rows(out, a->scales);
-    for (int64_t i = 0; i < v.rows * v.columns; i++)
-        entries(out)[i] += a->shift * entries(v)[i];
+    for (int64_t i = 0; i < v.rows; i++)
+        for (int64_t k = i * v.columns; k < (i + 1) * v.columns; k++)
+            entries(out)[k] += a->shifts[i] * entries(v)[k];
     return MERCER_OK;
 }
 
@@ -39,21 +40,34 @@ static mercer_status store_shifted(mercer_context *context, void *self, int64_t 
     if (count <= 0)
         return MERCER_OK;
     return dense->shift(context, matrix_block(out, first - row, first - column, count, count),
-                        a->shift);
+                        a->shifts + first);
 }
 
-mercer_status operator_shifted(mercer_context *context, Arena *arena, const Operator *k,
-                               const double *scales, double shift, Operator *shifted) {
+static mercer_status create(mercer_context *context, Arena *arena, const Operator *k,
+                            const double *scales, const double *shifts, Operator *shifted) {
     Shifted *self;
     double *diagonal;
     ALLOCATE(context, arena, self, 1);
     ALLOCATE(context, arena, diagonal, k->size);
-    *self = (Shifted){k, scales, shift};
+    *self = (Shifted){k, scales, shifts};
     for (int64_t i = 0; i < k->size; i++)
-        diagonal[i] = k->diagonal[i] * (scales ? scales[i] * scales[i] : 1) + shift;
+        diagonal[i] = k->diagonal[i] * (scales ? scales[i] * scales[i] : 1) + shifts[i];
     *shifted = *k;
     shifted->map = (LinearMap){apply_shifted, self};
     shifted->store = store_shifted;
     shifted->diagonal = diagonal;
     return MERCER_OK;
+}
+
+mercer_status operator_shifted(mercer_context *context, Arena *arena, const Operator *k,
+                               const double *scales, double shift, Operator *shifted) {
+    double *shifts;
+    ALLOCATE(context, arena, shifts, k->size);
+    matrix_fill(mercer_matrix_float64(shifts, k->size, 1), shift);
+    return create(context, arena, k, scales, shifts, shifted);
+}
+
+mercer_status operator_with_noise(mercer_context *context, Arena *arena, const Operator *k,
+                                  const double *noise, Operator *noisy) {
+    return create(context, arena, k, NULL, noise, noisy);
 }

@@ -34,4 +34,8 @@ static inline mercer_status map_apply(mercer_context *context, LinearMap map, Ma
 mercer_status operator_shifted(mercer_context *context, Arena *arena, const Operator *k,
                                const double *scales, double shift, Operator *shifted);
 
+/* Makes K + diag(noise). It refers to k and to the noise. */
+mercer_status operator_with_noise(mercer_context *context, Arena *arena, const Operator *k,
+                                  const double *noise, Operator *noisy);
+
 #endif

@@ -1,1 +1,2 @@
 mercer_test(kernel_values)
+mercer_test(evidence)

@@ -7,16 +7,20 @@
 #include "gram/operator.h"
 #include "kernel/kernel.h"
 
-static inline Operator make_operator(Fixture *f, const char *expression, Matrix x) {
+static inline Program *make_program(Fixture *f, const char *expression, Matrix x) {
     mercer_kernel *kernel;
     const mercer_kernel *resolved;
     Program *program = arena_allocate(f->context, &f->arena, 1, sizeof *program);
-    Operator k;
     assert_ok(f, mercer_kernel_parse(f->context, expression, &kernel));
     assert_ok(f, kernel_resolve(f->context, &f->arena, kernel, &(KernelData){.x = x}, &resolved));
     mercer_kernel_destroy(kernel);
     assert_ok(f, program_lower(f->context, &f->arena, resolved, x.columns, program));
-    assert_ok(f, gram_operator(f->context, &f->arena, program, x, &k));
+    return program;
+}
+
+static inline Operator make_operator(Fixture *f, const char *expression, Matrix x) {
+    Operator k;
+    assert_ok(f, gram_operator(f->context, &f->arena, make_program(f, expression, x), x, &k));
     return k;
 }
 

@@ -76,6 +76,7 @@ const Backend *backend_of(const mercer_context *context) {
                                 .store = cpu_store,
                                 .multiply = cpu_multiply,
                                 .diagonal = cpu_diagonal,
+                                .contract = cpu_contract,
                                 .dense = &CPU_DENSE};
     (void)context;
     return &cpu;

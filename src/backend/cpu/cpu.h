@@ -1,6 +1,6 @@
 /* What the parts of the CPU back end share.
  *
- * K is cut into square blocks, which threads take (sinks.c). A variant of the engine, one source
+ * K is cut into square blocks, which threads take (job.c). A variant of the engine, one source
  * compiled for each precision and instruction set, computes a block a tile at a time (variant.c).
  * It reads points that were packed once, in a layout that suits both sides of K (points.c). */
 #ifndef MERCER_BACKEND_CPU_CPU_H
@@ -59,6 +59,11 @@ typedef struct Variant {
 
     /* Adds the block's share of K v to the float64 sums; with `mirror`, its transpose's too. */
     mercer_status (*multiply)(const Block *block, Matrix v, bool mirror, Matrix sums);
+
+    /* Adds the block's share of a contraction with the weights w. The slopes have contiguous
+     * columns, padded to whole groups. Only in float64. */
+    void (*contract)(const Block *block, Matrix w, const Contraction *sums);
+    size_t contract_bytes; /* of scratch, for each instruction */
 } Variant;
 
 struct Points {
@@ -78,6 +83,9 @@ mercer_status cpu_store(mercer_context *context, const Points *x, const Points *
 mercer_status cpu_multiply(mercer_context *context, const Points *x, const Points *y, Matrix v,
                            Matrix out);
 mercer_status cpu_diagonal(mercer_context *context, const Points *x, Matrix out);
+
+mercer_status cpu_contract(mercer_context *context, const Points *x, const Points *y,
+                           const Matrix *panels, int64_t panel_count, const Contraction *out);
 
 extern const DenseOperations CPU_DENSE;
 

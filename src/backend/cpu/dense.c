@@ -5,6 +5,7 @@
 #include "backend/cpu/subnormals.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     PART_ALIGNMENT = 16,
@@ -157,10 +158,36 @@ static mercer_status scale(mercer_context *context, Matrix a, const double *row_
     return MERCER_OK;
 }
 
-static mercer_status shift(mercer_context *context, Matrix a, double amount) {
+static mercer_status shift(mercer_context *context, Matrix a, const double *amounts) {
     (void)context;
     for (int64_t i = 0; i < a.rows; i++)
-        matrix_set(a, i, i, matrix_get(a, i, i) + amount);
+        matrix_set(a, i, i, matrix_get(a, i, i) + amounts[i]);
+    return MERCER_OK;
+}
+
+static void sum_squares(const Operands *o, int64_t first, int64_t count) {
+    Matrix a = matrix_columns(o->a, first, count);
+    double *restrict sums = matrix_address(o->c, 0, first);
+    memset(sums, 0, (size_t)count * sizeof(double));
+    for (int64_t i = 0; a.column_stride == 1 && i < a.rows; i++) {
+        const double *row = matrix_address(a, i, 0);
+        for (int64_t j = 0; j < count; j++)
+            sums[j] += row[j] * row[j];
+    }
+    for (int64_t j = 0; a.column_stride != 1 && j < count; j++) {
+        const double *column = matrix_address(a, 0, j);
+        double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+        for (int64_t i = 0; i < a.rows; i++)
+            sum += column[i] * column[i];
+        sums[j] = sum;
+    }
+}
+
+static mercer_status column_squares(mercer_context *context, Matrix a, double *sums) {
+    Operands operands = {.a = a, .c = mercer_matrix_float64(sums, 1, a.columns)};
+    run_parts(context, sum_squares, &operands, a.columns,
+              MEMORY_COST * (double)(a.rows * a.columns));
     return MERCER_OK;
 }
 
@@ -179,4 +206,5 @@ const DenseOperations CPU_DENSE = {.multiply = multiply,
                                    .solve_triangular = solve_triangular,
                                    .scale = scale,
                                    .shift = shift,
+                                   .column_squares = column_squares,
                                    .diagonalise = diagonalise};

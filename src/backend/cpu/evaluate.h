@@ -96,26 +96,14 @@ INLINE void map_tile(Profile profile, const Leaf *leaf, const Tile *tile,
 }
 
 static void apply_profile(const Leaf *leaf, const Tile *tile, TileRow *restrict values) {
+    switch (leaf->profile) {
 #define COMPILE(profile)                                                                           \
     case profile:                                                                                  \
         map_tile(profile, leaf, tile, values);                                                     \
-        break
-    switch (leaf->profile) {
-    case PROFILE_IDENTITY:
         break;
-        COMPILE(PROFILE_AFFINE);
-        COMPILE(PROFILE_WHOLE_POWER);
-        COMPILE(PROFILE_POWER);
-        COMPILE(PROFILE_TANH);
-        COMPILE(PROFILE_COSINE);
-        COMPILE(PROFILE_HALVING);
-        COMPILE(PROFILE_DECAY);
-        COMPILE(PROFILE_MATERN12);
-        COMPILE(PROFILE_MATERN32);
-        COMPILE(PROFILE_MATERN52);
-        COMPILE(PROFILE_RATIONAL);
-    }
+        EACH_PROFILE(COMPILE)
 #undef COMPILE
+    }
 }
 
 static void combine(const Instruction *step, const Tile *tile, TileRow *restrict values,

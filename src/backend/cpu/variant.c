@@ -139,9 +139,29 @@ static mercer_status multiply_block(const Block *block, Matrix v, bool mirror, M
     return MERCER_OK;
 }
 
+#if REAL_BITS == 64
+#include "backend/cpu/contract.h"
+
+static void contract_block(const Block *block, Matrix w, const Contraction *sums) {
+    Record *records = block->scratch;
+    Record *root = &records[block->x->program->instruction_count - 1];
+    for (int64_t first = 0; first < block->rows; first += STRIP_ROWS) {
+        Tile tile = tile_at(block, first, 0, STRIP_ROWS);
+        run_forward(&tile, records);
+        load_weights(&tile, matrix_block(w, first, 0, tile.rows, tile.columns), root->value);
+        run_backward(&tile, records, sums);
+    }
+}
+#endif
+
 const Variant VARIANT = {.precision = BY_PRECISION(MERCER_FLOAT64, MERCER_FLOAT32),
                          .block_size = BLOCK_SIZE,
                          .scratch_bytes = scratch_bytes,
                          .measure = measure_group,
                          .store = store_block,
-                         .multiply = multiply_block};
+                         .multiply = multiply_block,
+#if REAL_BITS == 64
+                         .contract = contract_block,
+                         .contract_bytes = sizeof(Record)
+#endif
+};
