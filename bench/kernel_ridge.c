@@ -54,8 +54,8 @@ int main(int argc, char **argv) {
     mercer_dataset data = {.x = train.inputs, .y = train.targets};
     check(mercer_kernel_ridge_fit(context, kernel, &data, &options, &model));
 
-    mercer_matrix predictions =
-        mercer_matrix_float64(allocate(test.inputs.rows, sizeof(double)), test.inputs.rows, 1);
+    double *values = allocate(test.inputs.rows, sizeof *values);
+    mercer_matrix predictions = mercer_matrix_float64(values, test.inputs.rows, 1);
     check(mercer_model_predict(context, model, &test.inputs, &predictions));
     mercer_output *output;
     check(mercer_output_open(context, "-", &output));
@@ -64,7 +64,7 @@ int main(int argc, char **argv) {
     check(mercer_output_commit(context, output));
 
     mercer_output_destroy(output);
-    free(predictions.data);
+    free(values);
     mercer_model_destroy(model);
     mercer_kernel_destroy(kernel);
     mercer_table_destroy(tables[0]);

@@ -25,8 +25,18 @@ static void stop_thread_pool(void) {
     omp_pause_resource_all(omp_pause_soft);
 }
 
+/* LLVM's OpenMP keeps its threads when paused, and scikit-learn turns off its own recovery in the
+ * child. There, the child computes on one thread. */
+static bool threads_lost;
+
+static void note_lost_threads(void) {
+#ifdef KMP_VERSION_MAJOR
+    threads_lost = true;
+#endif
+}
+
 static void guard_against_fork(void) {
-    pthread_atfork(stop_thread_pool, NULL, NULL);
+    pthread_atfork(stop_thread_pool, NULL, note_lost_threads);
 }
 
 mercer_context *mercer_context_create(void) {
@@ -63,6 +73,8 @@ mercer_status mercer_context_set_threads(mercer_context *context, int threads) {
 }
 
 int context_threads(const mercer_context *context, double flops) {
+    if (threads_lost)
+        return 1;
     int allowed = context->threads ? context->threads : omp_get_max_threads();
     return (int)fmax(1, fmin(allowed, flops / FLOPS_PER_THREAD));
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #define FOR_ENTRIES(a, i, j)                                                                       \
-    for (int64_t i = 0; i < (a).rows; i++)                                                         \
-        for (int64_t j = 0; j < (a).columns; j++)
+    for (int64_t i = 0; (i) < (a).rows; (i)++)                                                     \
+        for (int64_t j = 0; (j) < (a).columns; (j)++)
 #define AT(a, i, j) entries(a)[(i) * (a).columns + (j)]
 
 void column_dots(Matrix a, Matrix b, double *restrict dots) {

@@ -18,6 +18,7 @@ static const double MEMORY_COST = 16;
 typedef struct Operands {
     Matrix a, b, c;
     double alpha, beta;
+    const double *row_scales, *column_scales;
     bool lower;
 } Operands;
 
@@ -146,15 +147,19 @@ static mercer_status factor(mercer_context *context, Matrix a, bool *definite) {
     return factor(context, corner, definite);
 }
 
-static mercer_status scale(mercer_context *context, Matrix a, const double *row_scales,
-                           const double *column_scales) {
-    int threads = context_threads(context, MEMORY_COST * (double)(a.rows * a.columns));
-#pragma omp parallel for num_threads(threads)
-    for (int64_t i = 0; i < a.rows; i++)
+static void scale_part(const Operands *o, int64_t first, int64_t count) {
+    Matrix a = o->a;
+    for (int64_t i = first; i < first + count; i++)
         for (int64_t j = 0; j < a.columns; j++)
             matrix_set(a, i, j,
                        matrix_get(a, i, j) *
-                           (row_scales[i] * (column_scales ? column_scales[j] : 1)));
+                           (o->row_scales[i] * (o->column_scales ? o->column_scales[j] : 1)));
+}
+
+static mercer_status scale(mercer_context *context, Matrix a, const double *row_scales,
+                           const double *column_scales) {
+    Operands operands = {.a = a, .row_scales = row_scales, .column_scales = column_scales};
+    run_parts(context, scale_part, &operands, a.rows, MEMORY_COST * (double)(a.rows * a.columns));
     return MERCER_OK;
 }
 

@@ -19,7 +19,7 @@
 /* Direct distances are taken a run of points at a time, to keep several sums in flight. */
 #define RUN_WIDES 4
 #define RUN_VECTORS (RUN_WIDES * WIDE_LANES / LANES)
-#define FOR_RUN(w) UNROLL for (int64_t w = 0; w < RUN_WIDES; w++)
+#define FOR_RUN(w) UNROLL for (int64_t w = 0; (w) < RUN_WIDES; (w)++)
 
 typedef struct Run {
     const double *points[RUN_WIDES]; /* the first coordinate of each vector of embedded points */

@@ -7,8 +7,8 @@
 #include "backend/cpu/statistics.h"
 
 #define FOR_TILE(tile, i, v)                                                                       \
-    for (int64_t i = 0; i < (tile)->rows; i++)                                                     \
-    _Pragma("GCC unroll 4") for (int64_t v = 0; v < (tile)->vectors; v++)
+    for (int64_t i = 0; (i) < (tile)->rows; (i)++)                                                 \
+    _Pragma("GCC unroll 4") for (int64_t v = 0; (v) < (tile)->vectors; (v)++)
 
 INLINE Matrix tile_view(const Tile *tile, TileRow *values) {
     return (Matrix){values,     tile->rows, tile->columns,

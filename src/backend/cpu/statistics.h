@@ -7,8 +7,8 @@
 typedef Vector Patch[PATCH_ROWS][PATCH_VECTORS];
 
 #define FOR_PATCH(i, v)                                                                            \
-    UNROLL for (int64_t i = 0; i < PATCH_ROWS; i++)                                                \
-        UNROLL for (int64_t v = 0; v < PATCH_VECTORS; v++)
+    UNROLL for (int64_t i = 0; (i) < PATCH_ROWS; (i)++)                                            \
+        UNROLL for (int64_t v = 0; (v) < PATCH_VECTORS; (v)++)
 
 INLINE void sum_patch(Statistic statistic, const Real *x, const Real *const y[PATCH_VECTORS],
                       int64_t steps, Patch sums) {
