@@ -33,7 +33,8 @@ MERCER_API const mercer_option *mercer_kernel_ridge_option_table(void);
  *
  * Takes n^3/3 flops and 2n^2 bytes where a float32 factor can be refined to a float64 answer, and
  * otherwise 4n^2 bytes. If K + lambda I is singular or indefinite, an eigendecomposition gives the
- * least-squares answer of least norm, in 24n^2 bytes, and the model's notes say so.
+ * least-squares answer of least norm, in 24n^2 bytes, and the model's notes say so. Rows that are
+ * equal in the kernel's columns are solved for as one, so n counts the distinct rows.
  *
  * Report: "model" ("krr"), "kernel", "rows", "columns", "targets", "lambda", "intercept", "scale",
  * "solver", "steps", "residual", "notes", "target_names", "column_names".

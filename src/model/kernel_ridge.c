@@ -4,7 +4,7 @@
 #include "gram/symmetry.h"
 #include "kernel/kernel.h"
 #include "model/expansion.h"
-#include "model/rows.h"
+#include "model/repeats.h"
 #include "solve/regularised.h"
 
 #include <math.h>
@@ -147,6 +147,8 @@ static mercer_status fit(mercer_context *context, Arena *arena, const mercer_ker
     TRY(expansion_begin(context, arena, model, kernel, data, options->scale, &expansion));
     WeightedRows rows;
     TRY(drop_weightless_rows(context, arena, expansion.points, data, precomputed, &rows));
+    Repeats repeats;
+    TRY(repeats_merge(context, arena, expansion.program, &rows, &repeats));
     TRY(regularised_check_memory(context, rows.y.rows, rows.y.columns));
 
     Operator k;
@@ -157,6 +159,8 @@ static mercer_status fit(mercer_context *context, Arena *arena, const mercer_ker
         options->lambda = default_lambda(&k, rows.weights);
     SolveReport report = {0};
     TRY(solve_each_lambda(context, arena, &k, &rows, options, &expansion, &report));
+    TRY(repeats_share(context, model, &repeats, k.diagonal, options->lambda,
+                      options->target_lambdas, expansion.coefficients));
 
     bool indefinite = false;
     if (!expansion.program->known_mercer) {

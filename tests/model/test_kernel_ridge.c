@@ -116,10 +116,37 @@ static void notes_name_a_singular_or_indefinite_kernel(void **state) {
         assert_non_null(strstr(mercer_model_report(model), "K is indefinite"));
         assert_close(mercer_model_number(model, "residual"), 0, 1e-14);
     }
-    data = (mercer_dataset){.x = COLUMN(1, 1, 5), .y = COLUMN(1, 3, 4)};
+    data = (mercer_dataset){.x = COLUMN(1, 1 + 1e-12, 5), .y = COLUMN(1, 3, 4)};
     mercer_model *model = ridge(f, "rbf(l=1)", data, options_for(0, false));
     assert_non_null(strstr(mercer_model_report(model), "(rank 2 of 3)"));
     assert_same(predict(f, model, data.x), COLUMN(2, 2, 4), 1e-13);
+}
+
+/* The kernel sees only column 0, where the two sets of rows are too far apart to interact. So each
+ * is fitted as the sum of w y over (W + lambda). */
+static void repeated_rows_cost_no_digits_at_any_lambda(void **state) {
+    Fixture *f = *state;
+    const double x[] = {0, 1, 100, 2, 100, 3, -0.0, 4, 100, 5, 0, 6};
+    const double weights[] = {0, 1, 2, 3, 1, 0.5};
+    mercer_dataset data = {mercer_matrix_float64(x, 6, 2), COLUMN(9, 0.1, 0.7, 1.3, 2.9, -1),
+                           .weights = weights};
+    const double lambdas[] = {0, 1e-14, 1e-12, 1e-9, 1e-3, 1};
+    for (int k = 0; k < 6; k++) {
+        double lambda = lambdas[k];
+        mercer_model *model = ridge(f, "rbf[0](l=1)", data, options_for(lambda, false));
+        double near = 3.4 / (3.5 + lambda);
+        double far = 4.4 / (4 + lambda);
+        Matrix fitted = COLUMN(near, far, far, near, far, near);
+        assert_same(predict(f, model, data.x), fitted, 1e-12);
+        bool noted = strstr(mercer_model_report(model), "2 of 5 rows are distinct");
+        assert_true(noted == (lambda < 1e-6));
+        for (int i = 0; i < 6; i++) {
+            double value = matrix_get(fitted, i, 0);
+            double alpha = noted ? value / (value == near ? 3.5 : 4)
+                                 : (matrix_get(data.y, i, 0) - value) / lambda;
+            assert_close(matrix_get(coefficients(f, model), i, 0), weights[i] * alpha, 1e-11);
+        }
+    }
 }
 
 /* With everything left to the data, so that starting values must respect the weights too. */
@@ -248,6 +275,7 @@ int main(void) {
                                        TEST(the_intercept_is_not_penalised),
                                        TEST(no_penalty_on_a_linear_kernel_is_least_squares),
                                        TEST(notes_name_a_singular_or_indefinite_kernel),
+                                       TEST(repeated_rows_cost_no_digits_at_any_lambda),
                                        TEST(weight_2_repeats_a_row_and_weight_0_removes_it),
                                        TEST(a_precomputed_kernel_agrees_with_its_expression),
                                        TEST(the_memory_budget_does_not_change_the_answer),
