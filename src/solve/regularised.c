@@ -229,6 +229,7 @@ static mercer_status solve_system(mercer_context *context, Arena *arena, System 
         /* What overflows here may not in the next method. */
         if (solved || (status != MERCER_OK && status != MERCER_NUMERICAL_ERROR))
             return status;
+        TRY(progress_end(context));
     }
     TRY(check_memory(context, METHOD_SPECTRAL, n, t));
     *report = (SolveReport){.method = METHOD_SPECTRAL};

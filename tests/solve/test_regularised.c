@@ -150,11 +150,31 @@ static void each_method_checks_the_memory_it_needs(void **state) {
                  MERCER_OUT_OF_MEMORY, "eigendecomposition on 2000 rows");
 }
 
+static bool check_stages(void *user, const char *stage, double fraction) {
+    const char **open = user;
+    if (*open)
+        assert_string_equal(stage, *open);
+    *open = fraction < 1 ? stage : NULL;
+    return true;
+}
+
+static void a_method_that_gives_up_ends_its_stage(void **state) {
+    Fixture *f = *state;
+    Operator k = make_operator(f, "linear", random_matrix(f, MERCER_FLOAT64, 20, 2));
+    const char *open = NULL;
+    mercer_context_set_progress(f->context, check_stages, (void *)&open);
+    Answer answer =
+        solve(f, (Regularised){&k, NULL, 0, false}, random_matrix(f, MERCER_FLOAT64, 20, 1));
+    assert_int_not_equal(answer.report.method, METHOD_CHOLESKY);
+    assert_null(open);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(direct_methods_match_long_double),
                                        TEST(refinement_reaches_float64_accuracy),
                                        TEST(what_float32_cannot_do_falls_back_to_float64),
                                        TEST(repeated_rows_get_the_least_squares_answer),
+                                       TEST(a_method_that_gives_up_ends_its_stage),
                                        TEST(each_method_checks_the_memory_it_needs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
