@@ -27,8 +27,8 @@ MERCER_API mercer_status mercer_context_set_threads(mercer_context *context, int
 /* Where to compute. The only device is "cpu". */
 MERCER_API mercer_status mercer_context_set_device(mercer_context *context, const char *device);
 
-/* The most memory that one job may allocate. 0, the default, stands for what the machine, the
- * container and the process's limits leave available when the job starts. */
+/* The most memory that one step of a job may allocate. 0, the default, stands for what the machine,
+ * the container and the process's limits leave available when the step starts. */
 MERCER_API void mercer_context_set_memory(mercer_context *context, uint64_t bytes);
 
 /* Fails with MERCER_OUT_OF_MEMORY if `bytes` exceeds the budget. `purpose` begins the message:

@@ -5,7 +5,8 @@ enum {
     PRODUCT_BLOCK = 768,
     /* Rows of x are prepared this many at a time at most, which bounds the memory for them. */
     BATCH_ROWS = 48 * PRODUCT_BLOCK,
-    BATCH_ENTRIES = 1 << 22
+    BATCH_COORDINATES = 1 << 22,
+    BUDGET_PER_COORDINATE = 64 /* bytes, so that a batch takes about a quarter of a budget */
 };
 
 mercer_status basis_prepare(mercer_context *context, Arena *arena, const Program *program, Matrix y,
@@ -68,11 +69,17 @@ static mercer_status run_batch(mercer_context *context, Arena *arena, const Basi
     return backend->copy(context, device, out);
 }
 
+static int64_t batch_rows(const mercer_context *context, const Program *program) {
+    int64_t coordinates = BATCH_COORDINATES;
+    if (context->memory && context->memory / BUDGET_PER_COORDINATE < BATCH_COORDINATES)
+        coordinates = (int64_t)(context->memory / BUDGET_PER_COORDINATE);
+    int64_t rows = coordinates / (1 + program_depth(program)) + 1;
+    return min_int64(BATCH_ROWS, round_up(rows, PRODUCT_BLOCK));
+}
+
 static mercer_status run_batches(mercer_context *context, const Basis *basis, const Matrix *x,
                                  const Matrix *v, Matrix out) {
-    int64_t batch = out.rows;
-    if (x)
-        batch = min_int64(BATCH_ROWS, round_up(BATCH_ENTRIES / x->columns + 1, PRODUCT_BLOCK));
+    int64_t batch = x ? batch_rows(context, basis->program) : out.rows;
     Span whole = progress_current_span(context);
     for (int64_t first = 0; first < out.rows; first += batch) {
         int64_t count = min_int64(batch, out.rows - first);

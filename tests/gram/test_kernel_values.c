@@ -135,10 +135,29 @@ static void a_long_product_can_be_cancelled(void **state) {
     assert_true(fraction > 0 && fraction < 1);
 }
 
+/* Each term's packed rows fit the budget, but not those of all eight. */
+static void the_terms_of_a_kernel_share_the_memory_budget(void **state) {
+    Fixture *f = *state;
+    const mercer_kernel *kernel = parse(f, "rbf + rbf + rbf + rbf + rbf + rbf + rbf + rbf");
+    Matrix x = random_matrix(f, MERCER_FLOAT64, 8000, 20);
+    Matrix few = matrix_rows(x, 0, 3);
+    Matrix expected = gram(f, "8 * rbf", x, &few);
+    Matrix k = random_matrix(f, MERCER_FLOAT64, x.rows, few.rows);
+    mercer_context_set_memory(f->context, 5000000);
+    Matrix transposed = matrix_transposed(k);
+    assert_fails(f, mercer_kernel_gram(f->context, kernel, &few, &x, &transposed),
+                 MERCER_OUT_OF_MEMORY, "each of the kernel's terms");
+    /* The first argument is packed in batches, which shrink to fit. */
+    assert_ok(f, mercer_kernel_gram(f->context, kernel, &x, &few, &k));
+    for (int64_t i = 0; i < x.rows; i++)
+        assert_close(matrix_get(k, i, 2), matrix_get(expected, i, 2), 1e-13);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(kernels_have_their_worked_values), TEST(unix_times_keep_their_distances),
         TEST(periodic_sums_over_columns),       TEST(products_hold_across_blocks_and_batches),
-        TEST(bad_arguments_are_named),          TEST(a_long_product_can_be_cancelled)};
+        TEST(bad_arguments_are_named),          TEST(the_terms_of_a_kernel_share_the_memory_budget),
+        TEST(a_long_product_can_be_cancelled)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -94,7 +94,6 @@ static mercer_status pack_groups(mercer_context *context, const Points *points, 
 
 static mercer_status allocate_values(mercer_context *context, Arena *arena, int64_t count,
                                      int64_t size, void **values) {
-    TRY(mercer_context_check_memory(context, (double)count * (double)size, "packing the rows"));
     *values = arena_allocate_bulk(context, arena, count, (size_t)size);
     return *values ? MERCER_OK : MERCER_OUT_OF_MEMORY;
 }
@@ -148,6 +147,14 @@ static mercer_status prepare_leaf(mercer_context *context, Arena *arena, const P
     return pack_groups(context, points, index, pack_embedded);
 }
 
+/* At most: each leaf has its own coordinates, and a distance may keep the embedded rows too. */
+static double packed_bytes(const Program *program, int64_t rows, Precision precision) {
+    int64_t bytes = 0;
+    for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++)
+        bytes += leaf->depth * (precision_size(precision) + (leaf_is_distance(leaf) ? 8 : 0));
+    return (double)rows * (double)bytes;
+}
+
 mercer_status cpu_prepare(mercer_context *context, Arena *arena, const Program *program, Matrix x,
                           Precision precision, const Points *partner, const Points **points) {
     Points *made;
@@ -160,6 +167,9 @@ mercer_status cpu_prepare(mercer_context *context, Arena *arena, const Program *
     else
         TRY(cpu_variant(context, needs_float64(program) ? MERCER_FLOAT64 : precision,
                         &made->variant));
+    TRY(mercer_context_check_memory(context,
+                                    packed_bytes(program, x.rows, made->variant->precision),
+                                    "packing the rows for each of the kernel's terms"));
     for (int i = 0; i < program->leaf_count; i++)
         TRY(prepare_leaf(context, arena, made, i, partner ? &partner->leaves[i] : NULL));
     *points = made;
