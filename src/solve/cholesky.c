@@ -3,7 +3,7 @@
 #include <math.h>
 
 int64_t cholesky_width(int64_t size) {
-    return min_int64(round_up(size / 8 + 1, 3 * (int64_t)BLOCK_ALIGNMENT), PANEL_WIDTH);
+    return min_int64(round_up(size / 10 + 1, 3 * (int64_t)BLOCK_ALIGNMENT), PANEL_WIDTH);
 }
 
 double cholesky_bytes(int64_t size, Precision precision) {
