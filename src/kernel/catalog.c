@@ -26,10 +26,10 @@ static const ParameterType SQUARED_RATE = {"gamma", SLOT_TRANSFORM, &NOT_NEGATIV
 static const ParameterType METRIC = {"cov", SLOT_TRANSFORM, &FINITE, START_NONE,
                                      .form = FORM_METRIC};
 static const ParameterType PRIOR = {"cov", SLOT_TRANSFORM, &FINITE, START_NONE, .form = FORM_PRIOR};
-static const ParameterType ALPHA = {"alpha", SLOT_A, &POSITIVE, .default_value = 1};
+static const ParameterType ALPHA = {"alpha", SLOT_A, &POSITIVE, .default_value = 1, .tuned = true};
 static const ParameterType PERIOD = {"period", SLOT_PERIOD, &POSITIVE, .start = START_SPAN};
 static const ParameterType CIRCLE_LENGTH = {"l", SLOT_TRANSFORM, &CIRCLE_LENGTHS,
-                                            .default_value = 1};
+                                            .default_value = 1, .tuned = true};
 static const ParameterType POLY_DEGREE = {"degree", SLOT_C, &WHOLE_DEGREES, .default_value = 2};
 static const ParameterType POLY_GAMMA = {"gamma", SLOT_A, &POSITIVE, .default_value = 1};
 static const ParameterType POLY_COEF0 = {"coef0", SLOT_B, &NOT_NEGATIVE, .default_value = 1};

@@ -46,6 +46,7 @@ typedef struct ParameterType {
     Start start;
     double default_value;
     Form form;
+    bool tuned; /* if omitted, although it has a default */
 } ParameterType;
 
 enum {

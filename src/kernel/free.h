@@ -32,6 +32,8 @@ typedef struct FreeParameter {
 
     /* Adding stretch * log(c) to theta makes a length c times as long. 0 for other roles. */
     double stretch;
+
+    double span; /* for a period, the logarithm of its columns' widest span */
 } FreeParameter;
 
 typedef struct FreeOptions {

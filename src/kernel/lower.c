@@ -10,6 +10,7 @@ typedef struct Lowering {
     Leaf *leaves;
     Instruction *instructions;
     Program *program;
+    const Term **sources;
 } Lowering;
 
 /* scale / l, for a number that spells l in the given form. */
@@ -63,7 +64,9 @@ static double constant(const Term *term, Slot slot) {
     return term->parameters[slot].type ? parameter_number(&term->parameters[slot], 0) : 0;
 }
 
-static void emit(Lowering *lowering, Instruction instruction) {
+static void emit(Lowering *lowering, const Term *source, Instruction instruction) {
+    if (lowering->sources)
+        lowering->sources[lowering->program->instruction_count] = source;
     lowering->instructions[lowering->program->instruction_count++] = instruction;
 }
 
@@ -72,7 +75,7 @@ static mercer_status lower_term(Lowering *lowering, const Term *term) {
     const KernelType *type = term->type;
     Program *program = lowering->program;
     program->known_mercer &= type->mercer;
-    emit(lowering, (Instruction){OPERATION_LEAF, .leaf = program->leaf_count});
+    emit(lowering, term, (Instruction){OPERATION_LEAF, .leaf = program->leaf_count});
 
     Leaf *leaf = &lowering->leaves[program->leaf_count++];
     *leaf = (Leaf){.embedding = type->embedding,
@@ -126,26 +129,31 @@ static mercer_status lower_node(Lowering *lowering, const Node *node) {
         if (child == first)
             continue;
         if (is_factor(node, child)) {
-            emit(lowering,
+            emit(lowering, &child->term,
                  (Instruction){OPERATION_SCALE, .factor = constant(&child->term, SLOT_A)});
         } else {
             TRY(lower_node(lowering, child));
-            emit(lowering, (Instruction){.operation = operation});
+            emit(lowering, NULL, (Instruction){.operation = operation});
         }
     }
     return MERCER_OK;
 }
 
-mercer_status program_lower(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
-                            int64_t column_count, Program *program) {
-    int64_t terms = node_count_leaves(kernel->root, NULL);
-    Lowering lowering = {context, arena, column_count, .program = program};
+mercer_status node_lower(mercer_context *context, Arena *arena, const Node *root,
+                         int64_t column_count, Program *program, const Term **sources) {
+    int64_t terms = node_count_leaves(root, NULL);
+    Lowering lowering = {context, arena, column_count, .program = program, .sources = sources};
     ALLOCATE(context, arena, lowering.leaves, terms);
     ALLOCATE(context, arena, lowering.instructions, 2 * terms - 1);
     const Node *first = NULL;
     *program = (Program){.leaves = lowering.leaves,
                          .instructions = lowering.instructions,
-                         .stack_depth = count_tiles(kernel->root, &first),
+                         .stack_depth = count_tiles(root, &first),
                          .known_mercer = true};
-    return lower_node(&lowering, kernel->root);
+    return lower_node(&lowering, root);
+}
+
+mercer_status program_lower(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
+                            int64_t column_count, Program *program) {
+    return node_lower(context, arena, kernel->root, column_count, program, NULL);
 }

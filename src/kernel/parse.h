@@ -7,7 +7,8 @@
  *     column    = name | index
  *     argument  = "ard" | word "=" (value | ["~"] list | ["~"] "[" list {"," list} "]")
  *     list      = "[" value {"," value} "]"
- *     value     = number | "~" number | number ".." number
+ *     value     = number | bounds | "~" number ["in" bounds]
+ *     bounds    = number ".." number
  */
 #ifndef MERCER_KERNEL_PARSE_H
 #define MERCER_KERNEL_PARSE_H

@@ -5,6 +5,23 @@
 
 #include <math.h>
 
+static mercer_status check_bounds(Scanner *scanner, const char *start, const Term *term,
+                                  const ParameterType *type, Value value) {
+    const Range *range = type->range;
+    if (parameter_type_is_matrix(type))
+        return FAIL_AT(scanner, start, "the entries of %s cannot have bounds", type->name);
+    if (!value_has_bounds(value))
+        return FAIL_AT(scanner, start, "the lower bound must be below the upper bound");
+    if (value.freedom == VALUE_START && (value.number < value.low || value.number > value.high))
+        return FAIL_AT(scanner, start, "the starting value must lie within its bounds");
+    /* 0 and inf leave a side of a positive parameter open. */
+    if ((value.low == 0 || range_contains(range, value.low)) &&
+        (isinf(value.high) || range_contains(range, value.high)))
+        return MERCER_OK;
+    return FAIL_AT(scanner, start, "the bounds on %s of %s must be %s", type->name,
+                   term->type->name, range->words);
+}
+
 static mercer_status check_value(Scanner *scanner, const char *start, const Term *term,
                                  const ParameterType *type, Value value) {
     const Range *range = type->range;
@@ -12,19 +29,7 @@ static mercer_status check_value(Scanner *scanner, const char *start, const Term
     if (value.freedom != VALUE_FIXED && range->whole)
         return FAIL_AT(scanner, start, "%s of %s cannot be tuned: it must be %s", type->name,
                        kernel, range->words);
-    if (value.freedom == VALUE_BOUNDED) {
-        if (parameter_type_is_matrix(type))
-            return FAIL_AT(scanner, start, "the entries of %s cannot have bounds", type->name);
-        if (!(value.low < value.high))
-            return FAIL_AT(scanner, start, "the lower bound must be below the upper bound");
-        /* 0 and inf leave a side of a positive parameter open. */
-        if ((value.low == 0 || range_contains(range, value.low)) &&
-            (isinf(value.high) || range_contains(range, value.high)))
-            return MERCER_OK;
-        return FAIL_AT(scanner, start, "the bounds on %s of %s must be %s", type->name, kernel,
-                       range->words);
-    }
-    if (range_contains(range, value.number))
+    if (value.freedom == VALUE_BOUNDED || range_contains(range, value.number))
         return MERCER_OK;
     char number[NUMBER_CAPACITY];
     number_format(value.number, number);
@@ -41,12 +46,19 @@ static mercer_status parse_value(Scanner *scanner, const Term *term, Parameter *
     const char *start = scanner->next;
     Value value = {.freedom = starting || scanner_accept(scanner, "~") ? VALUE_START : VALUE_FIXED};
     TRY(scanner_number(scanner, &value.number));
-    if (value.freedom == VALUE_FIXED && scanner_accept(scanner, "..")) {
+    bool bounded = scanner_accept(scanner, value.freedom == VALUE_FIXED ? ".." : "in");
+    if (bounded && value.freedom == VALUE_FIXED) {
         value = (Value){VALUE_BOUNDED, .low = value.number};
-        TRY(scanner_number(scanner, &value.high));
+    } else if (bounded) {
+        TRY(scanner_number(scanner, &value.low));
+        if (!scanner_accept(scanner, ".."))
+            return EXPECTED(scanner, "'..', as in ~2 in 0.1..10");
     }
+    if (bounded)
+        TRY(scanner_number(scanner, &value.high));
     parameter->values[parameter->count++] = value;
-    return check_value(scanner, start, term, parameter->type, value);
+    TRY(check_value(scanner, start, term, parameter->type, value));
+    return bounded ? check_bounds(scanner, start, term, parameter->type, value) : MERCER_OK;
 }
 
 /* Appends the values of a list whose '[' was just passed. */

@@ -31,11 +31,11 @@ static void print_number(FILE *out, const char *prefix, double number) {
 }
 
 static void print_value(FILE *out, Value value) {
-    if (value.freedom == VALUE_BOUNDED) {
-        print_number(out, "", value.low);
-        print_number(out, "..", value.high);
-    } else {
+    if (value.freedom != VALUE_BOUNDED)
         print_number(out, value.freedom == VALUE_START ? "~" : "", value.number);
+    if (value_has_bounds(value)) {
+        print_number(out, value.freedom == VALUE_START ? " in " : "", value.low);
+        print_number(out, "..", value.high);
     }
 }
 

@@ -1,6 +1,11 @@
 #include "kernel/start.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+enum {
+    SPACING_SAMPLE = 512
+};
 
 /* Where the data has no scale to offer. */
 static const double NO_SCALE = 1;
@@ -37,7 +42,7 @@ static void start_lengths(const Survey *survey, const Term *term, const Paramete
     }
 }
 
-static double column_span(const KernelData *data, int64_t column) {
+double column_span(const KernelData *data, int64_t column) {
     double low = INFINITY;
     double high = -INFINITY;
     for (int64_t i = 0; i < data->x.rows; i++) {
@@ -75,7 +80,38 @@ static double inverse_statistic(const Survey *survey, const Term *term, Start st
     return total == 0 ? NO_SCALE : 1 / finite_or_nan(total);
 }
 
-static mercer_status measure(mercer_context *context, Arena *arena, Survey *survey) {
+static int compare_numbers(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median_gap(double *values, int64_t count) {
+    qsort(values, (size_t)count, sizeof *values, compare_numbers);
+    size_t gaps = 0;
+    for (int64_t i = 1; i < count; i++)
+        if (values[i] > values[i - 1])
+            values[gaps++] = values[i] - values[i - 1];
+    qsort(values, gaps, sizeof *values, compare_numbers);
+    return gaps ? values[(gaps - 1) / 2] : INFINITY;
+}
+
+mercer_status survey_measure_spacings(mercer_context *context, Arena *arena, Survey *survey) {
+    if (survey->spacings)
+        return MERCER_OK;
+    Matrix x = survey->data->x;
+    ALLOCATE(context, arena, survey->spacings, x.columns);
+    int64_t count = min_int64(x.rows, SPACING_SAMPLE);
+    double sample[SPACING_SAMPLE];
+    for (int64_t j = 0; j < x.columns; j++) {
+        for (int64_t i = 0; i < count; i++)
+            sample[i] = matrix_get(x, i * x.rows / count, j);
+        survey->spacings[j] = median_gap(sample, count) * ((double)count / (double)x.rows);
+    }
+    return MERCER_OK;
+}
+
+mercer_status survey_measure(mercer_context *context, Arena *arena, Survey *survey) {
+    if (survey->deviations)
+        return MERCER_OK;
     const KernelData *data = survey->data;
     ALLOCATE(context, arena, survey->means, data->x.columns);
     ALLOCATE(context, arena, survey->deviations, data->x.columns);
@@ -99,8 +135,7 @@ mercer_status start_values(mercer_context *context, Arena *arena, Survey *survey
         start_periods(survey->data, term, parameter, starts);
         return MERCER_OK;
     }
-    if (!survey->deviations)
-        TRY(measure(context, arena, survey));
+    TRY(survey_measure(context, arena, survey));
     if (type->start == START_SPREAD)
         start_lengths(survey, term, parameter, starts);
     else

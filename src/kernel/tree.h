@@ -13,7 +13,7 @@ enum {
 
 typedef enum Freedom {
     VALUE_FIXED,   /* 2 */
-    VALUE_START,   /* ~2 */
+    VALUE_START,   /* ~2, or ~2 in 0.1..10 */
     VALUE_BOUNDED, /* 0.1..10, which has no number yet */
 } Freedom;
 
@@ -21,6 +21,10 @@ typedef struct Value {
     Freedom freedom;
     double number, low, high;
 } Value;
+
+static inline bool value_has_bounds(Value value) {
+    return value.low < value.high;
+}
 
 typedef struct Parameter {
     const ParameterType *type; /* as it was spelled, or NULL if it was omitted */
@@ -105,6 +109,11 @@ int node_count_leaves(const Node *node, bool (*test)(const KernelType *type));
 /* Fails if the text would pass MAX_NESTING or MAX_TEXT_BYTES. */
 mercer_status node_print(mercer_context *context, Arena *arena, const Node *node,
                          const char **text);
+
+/* program_lower for a tree. `sources`, unless NULL, receives the term behind each instruction that
+ * has one. There are fewer instructions than twice the leaves. */
+mercer_status node_lower(mercer_context *context, Arena *arena, const Node *root,
+                         int64_t column_count, Program *program, const Term **sources);
 
 /* Sets the root of a kernel in its arena, and may set its text. */
 typedef mercer_status (*KernelBuilder)(mercer_context *context, const void *source,

@@ -1,3 +1,4 @@
+mercer_test(free)
 mercer_test(lower)
 mercer_test(mutations)
 mercer_test(resolve)
