@@ -206,6 +206,9 @@ static mercer_status solve_by_spectrum(mercer_context *context, Arena *arena, Sy
     TRY(operator_shifted(context, arena, s->problem->k, s->roots, 0, &scaled));
     TRY(progress_begin(context, "diagonalising"));
     TRY(spectral_solve(context, &scaled, s->problem->lambda, s->u, s->b, s->x, &report->spectrum));
+    if (!isfinite(report->spectrum.greatest - report->spectrum.least))
+        return FAIL(context, MERCER_NUMERICAL_ERROR,
+                    "the eigenvalues of K overflow: scale down the kernel or the weights");
     if (s->u)
         project_columns(s->x, s->u, s->u, s->along_u);
     return measure_residual(context, s, &report->residual);

@@ -150,6 +150,17 @@ static void each_method_checks_the_memory_it_needs(void **state) {
                  MERCER_OUT_OF_MEMORY, "eigendecomposition on 2000 rows");
 }
 
+static void overflowing_eigenvalues_are_not_taken_for_zeros(void **state) {
+    Fixture *f = *state;
+    Operator k = make_operator(f, "1e308 * const", random_matrix(f, MERCER_FLOAT64, 5, 1));
+    Matrix y = random_matrix(f, MERCER_FLOAT64, 5, 1);
+    Matrix alpha = random_matrix(f, MERCER_FLOAT64, 5, 1);
+    Matrix b = random_matrix(f, MERCER_FLOAT64, 1, 1);
+    SolveReport report;
+    assert_fails(f, regularised_solve(f->context, &(Regularised){.k = &k}, y, alpha, b, &report),
+                 MERCER_NUMERICAL_ERROR, "eigenvalues of K overflow");
+}
+
 static bool check_stages(void *user, const char *stage, double fraction) {
     const char **open = user;
     if (*open)
@@ -175,6 +186,7 @@ int main(void) {
                                        TEST(what_float32_cannot_do_falls_back_to_float64),
                                        TEST(repeated_rows_get_the_least_squares_answer),
                                        TEST(a_method_that_gives_up_ends_its_stage),
+                                       TEST(overflowing_eigenvalues_are_not_taken_for_zeros),
                                        TEST(each_method_checks_the_memory_it_needs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
