@@ -104,7 +104,7 @@ static mercer_status try_sample(mercer_context *context, Arena *arena, const Pro
     if (program_uses(program, STATISTIC_STORED)) {
         x.columns = x.rows;
         x.column_stride *= step;
-        rounding = x.precision == MERCER_FLOAT32 ? 1e-4 : rounding;
+        rounding = 1e-4; /* it may have passed through float32, or a file with six digits */
     }
     Operator k, shifted;
     TRY(gram_operator(context, arena, program, x, &k));

@@ -118,10 +118,10 @@ static mercer_status write_report(mercer_context *context, mercer_model *model,
     TRY(state_set(context, &model->state, "steps", json_integer(report->steps)));
     TRY(state_set(context, &model->state, "residual", json_real(report->residual)));
     if (indefinite)
-        TRY(model_add_note(
-            context, model,
-            "K is indefinite, so this is not a Mercer kernel: the coefficients solve "
-            "(K + lambda I) alpha = y, but need not minimise the penalised loss."));
+        TRY(model_add_note(context, model,
+                           "K is indefinite, so this is not a Mercer kernel, or its values were "
+                           "rounded: the coefficients solve "
+                           "(K + lambda I) alpha = y, but need not minimise the penalised loss."));
     if (report->spectrum.dropped > 0)
         return model_add_note(context, model,
                               "K + lambda I is singular to within rounding (rank %" PRId64

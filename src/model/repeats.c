@@ -7,6 +7,10 @@
 /* Coefficients this many times the size of the fitted function leave it nine digits. */
 static const double MOST_CANCELLATION = 1e7;
 
+enum {
+    SCREENED_COLUMNS = 32
+};
+
 static mercer_status find_used_columns(mercer_context *context, Arena *arena,
                                        const Program *program, int64_t width, Selection *columns) {
     int64_t *indices;
@@ -21,6 +25,16 @@ static mercer_status find_used_columns(mercer_context *context, Arena *arena,
     if (columns->count == width)
         *columns = select_all(width);
     return MERCER_OK;
+}
+
+/* A few evenly spaced columns usually show that wide rows all differ, far sooner than all would. */
+static mercer_status find_sets(mercer_context *context, Arena *arena, Matrix x, Groups *sets) {
+    int64_t step = 1 + x.columns / SCREENED_COLUMNS;
+    Matrix few = x;
+    few.columns = divide_up(x.columns, step);
+    few.column_stride *= step;
+    TRY(groups_find(context, arena, few, NULL, sets));
+    return step > 1 && sets->repeats > 0 ? groups_find(context, arena, x, NULL, sets) : MERCER_OK;
 }
 
 static double weight_of(const WeightedRows *rows, int64_t i) {
@@ -63,7 +77,7 @@ mercer_status repeats_merge(mercer_context *context, Arena *arena, const Program
     Matrix seen;
     TRY(find_used_columns(context, arena, program, rows->x.columns, &columns));
     TRY(matrix_gather(context, arena, rows->x, select_all(rows->x.rows), columns, &seen));
-    TRY(groups_find(context, arena, seen, NULL, &repeats->sets));
+    TRY(find_sets(context, arena, seen, &repeats->sets));
     if (repeats->sets.repeats > 0)
         TRY(merge(context, arena, repeats));
     *rows = repeats->merged;

@@ -149,6 +149,29 @@ static void repeated_rows_cost_no_digits_at_any_lambda(void **state) {
     }
 }
 
+static void wide_rows_repeat_only_if_all_their_columns_do(void **state) {
+    Fixture *f = *state;
+    mercer_dataset data = {.x = random_matrix(f, MERCER_FLOAT32, 3, 100), .y = COLUMN(1, 2, 7)};
+    matrix_fill(data.x, 1);
+    matrix_set(data.x, 1, 1, 0);
+    mercer_model *model = ridge(f, "rbf(l=1)", data, options_for(1e-15, true));
+    assert_same(predict(f, model, data.x), COLUMN(4, 2, 4), 1e-13);
+}
+
+/* A valid kernel of low numerical rank, saved with six decimals. */
+static void rounding_does_not_refute_a_precomputed_kernel(void **state) {
+    Fixture *f = *state;
+    mercer_dataset data = random_data(f, 300, 300, 1);
+    for (int i = 0; i < 300; i++)
+        for (int j = 0; j < 300; j++)
+            matrix_set(data.x, i, j, round(1e6 * exp(-1e-4 * (i - j) * (i - j))) / 1e6);
+    Options options = options_for(0.01, false);
+    assert_null(strstr(mercer_model_report(ridge(f, "precomputed", data, options)), "indefinite"));
+    matrix_set(data.x, 0, 0, 0.999);
+    assert_non_null(
+        strstr(mercer_model_report(ridge(f, "precomputed", data, options)), "indefinite"));
+}
+
 /* With everything left to the data, so that starting values must respect the weights too. */
 static void weight_2_repeats_a_row_and_weight_0_removes_it(void **state) {
     Fixture *f = *state;
@@ -276,6 +299,8 @@ int main(void) {
                                        TEST(no_penalty_on_a_linear_kernel_is_least_squares),
                                        TEST(notes_name_a_singular_or_indefinite_kernel),
                                        TEST(repeated_rows_cost_no_digits_at_any_lambda),
+                                       TEST(wide_rows_repeat_only_if_all_their_columns_do),
+                                       TEST(rounding_does_not_refute_a_precomputed_kernel),
                                        TEST(weight_2_repeats_a_row_and_weight_0_removes_it),
                                        TEST(a_precomputed_kernel_agrees_with_its_expression),
                                        TEST(the_memory_budget_does_not_change_the_answer),
