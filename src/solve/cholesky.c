@@ -11,14 +11,30 @@ double cholesky_bytes(int64_t size, Precision precision) {
            (double)(size + min_int64(size, cholesky_width(size))) / 2;
 }
 
-/* Pivot i is a_ii less a sum of i squares, and has their rounding errors. */
+/* Keeps only what belongs to the first `size` rows. */
+static void cut_factor(Cholesky *factor, int64_t size) {
+    factor->size = size;
+    factor->panel_count = divide_up(size, factor->width);
+    for (int64_t j = 0; j < factor->panel_count; j++) {
+        factor->panels[j].rows = size - j * factor->width;
+        factor->panels[j].columns = min_int64(factor->width, factor->panels[j].rows);
+    }
+}
+
+/* Pivot i is a_ii less a sum of i squares, and has their rounding errors. One that is not positive
+ * was left on the diagonal in place of its root. */
 static mercer_status check_pivots(mercer_context *context, const Operator *a, Matrix top,
-                                  int64_t first, bool *definite) {
+                                  int64_t first, Cholesky *factor, bool *definite) {
     double roots[PANEL_WIDTH] = {0};
     TRY(a->backend->copy(context, matrix_diagonal(top), mercer_matrix_float64(roots, top.rows, 1)));
     double noise = precision_epsilon(top.precision) * (4 + sqrt((double)(first + top.rows)));
-    for (int64_t i = 0; i < top.rows; i++)
-        *definite &= isfinite(roots[i]) && roots[i] * roots[i] > noise * a->diagonal[first + i];
+    int64_t i = 0;
+    while (i < top.rows && isfinite(roots[i]) && roots[i] > 0 &&
+           roots[i] * roots[i] > noise * a->diagonal[first + i])
+        i++;
+    *definite &= i == top.rows;
+    if (!*definite)
+        cut_factor(factor, first + min_int64(i, top.rows - 1));
     return MERCER_OK;
 }
 
@@ -54,8 +70,7 @@ mercer_status cholesky_factor(mercer_context *context, Arena *arena, const Opera
             TRY(progress_report(context, (double)(k + 1) / (double)(j + 1)));
         }
         TRY(dense->factor(context, panel_top(panel), definite));
-        if (*definite)
-            TRY(check_pivots(context, a, panel_top(panel), first, definite));
+        TRY(check_pivots(context, a, panel_top(panel), first, factor, definite));
         if (*definite)
             TRY(dense->solve_triangular(context, panel_top(panel), true,
                                         matrix_transposed(panel_rest(panel))));

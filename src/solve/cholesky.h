@@ -31,7 +31,8 @@ int64_t cholesky_width(int64_t size);
 double cholesky_bytes(int64_t size, Precision precision);
 
 /* Stops early, with *definite false, at a pivot that is negative or lost in the rounding of this
- * precision. Reports progress within the current span. */
+ * precision. The factor is then that of the rows before this pivot, and its size counts them.
+ * Reports progress within the current span. */
 mercer_status cholesky_factor(mercer_context *context, Arena *arena, const Operator *a,
                               Precision precision, Cholesky *factor, bool *definite);
 

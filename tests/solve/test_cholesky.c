@@ -57,8 +57,33 @@ static void a_repeated_row_is_never_definite(void **state) {
     }
 }
 
+static void a_failed_factor_solves_with_the_rows_before_the_failure(void **state) {
+    Fixture *f = *state;
+    const int64_t places[] = {1, 40, 48, 101, PANEL_WIDTH, PANEL_WIDTH + 20};
+    Matrix x = random_matrix(f, MERCER_FLOAT64, PANEL_WIDTH + 30, 8);
+    Operator points = make_operator(f, "laplace_l1(l=3)", x);
+    Matrix a = whole_matrix(f, &points);
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        int64_t size = places[i];
+        matrix_set(a, size, size, 1e-6);
+        Operator k = make_operator(f, "precomputed", a);
+        Cholesky factor;
+        bool definite;
+        assert_ok(f,
+                  cholesky_factor(f->context, &f->arena, &k, MERCER_FLOAT64, &factor, &definite));
+        assert_false(definite);
+        assert_int_equal(factor.size, size);
+        Matrix b = random_matrix(f, MERCER_FLOAT64, size, 1);
+        Matrix solution = random_matrix(f, MERCER_FLOAT64, size, 1);
+        assert_ok(f, cholesky_solve(f->context, &factor, b, solution));
+        assert_close(worst_residual(a, solution, b), 0, 1e-12);
+        matrix_set(a, size, size, 1);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(solves_at_sizes_around_every_block_edge),
-                                       TEST(a_repeated_row_is_never_definite)};
+    const struct CMUnitTest tests[] = {
+        TEST(a_failed_factor_solves_with_the_rows_before_the_failure),
+        TEST(solves_at_sizes_around_every_block_edge), TEST(a_repeated_row_is_never_definite)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
