@@ -3,6 +3,7 @@
 #define MERCER_MERCER_H
 
 #include <mercer/context.h>
+#include <mercer/features.h>
 #include <mercer/kernel.h>
 #include <mercer/kernel_ridge.h>
 #include <mercer/matrix.h>

@@ -1,2 +1,3 @@
 target_sources(mercer_objects PRIVATE
   build.c dataset.c error_bars.c expansion.c kernel_ridge.c model.c repeats.c rows.c scores.c storage.c)
+target_sources(mercer_objects PRIVATE features.c)

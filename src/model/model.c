@@ -16,6 +16,8 @@ const char *const *mercer_model_column_names(const mercer_model *model) {
 }
 
 const char *const *mercer_model_target_names(const mercer_model *model) {
+    if (model && model->name_targets)
+        return model->name_targets(model);
     return model ? model->target_names : NULL;
 }
 

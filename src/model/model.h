@@ -37,12 +37,14 @@ struct mercer_model {
     const char *report;
     const mercer_kernel *kernel; /* resolved; NULL for a model without one */
     const void *predictor;
+    const char *const *(*name_targets)(const mercer_model *model); /* if made on demand */
 
     /* A kind's `open` may set these. */
     double degrees_of_freedom;     /* of Student's t for intervals; infinite unless set */
     const char *why_no_error_bars; /* if this model lacks those that its kind can have */
 };
 
+extern const ModelKind FEATURES_KIND;
 extern const ModelKind KERNEL_RIDGE_KIND;
 
 /* Checks shapes, values, weights (some must be positive) and names. */

@@ -1,0 +1,2 @@
+target_sources(mercer_objects PRIVATE
+  exact.c map.c methods.c monomials.c names.c polynomial_basis.c prior.c rows.c)
