@@ -56,6 +56,7 @@ typedef struct mercer_table_request {
     mercer_columns targets; /* the same, but a row in which one is missing is skipped */
     mercer_columns weights; /* at most one column, of numbers that are not negative */
     mercer_columns text;    /* kept as written, to be copied out or encoded */
+    mercer_columns groups;  /* at most one column, of numbers or text, with no empty cell */
 } mercer_table_request;
 
 /* What was read: contiguous row-major arrays that live as long as the table. */
@@ -64,6 +65,7 @@ typedef struct mercer_table_rows {
     const double *weights;         /* NULL unless asked for */
     const char *const *text;       /* UTF-8 */
     int64_t skipped;               /* rows left out for a missing target */
+    const int64_t *groups;         /* equal for equal cells; NULL unless asked for */
 } mercer_table_rows;
 
 /* Sets the defaults: mercer_table_options_init(&options, sizeof options). */

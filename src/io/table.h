@@ -40,7 +40,7 @@ struct mercer_table {
     char notes[MAX_NOTES][NOTE_CAPACITY];
     int note_count;
 
-    Buffer inputs, targets, weights, text;
+    Buffer inputs, targets, weights, text, groups;
 };
 
 /* Finds the layout, the columns and their names, and leaves the source at the first row. */

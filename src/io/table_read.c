@@ -1,5 +1,6 @@
 /* The one pass over a table's rows. */
 #include "base/number.h"
+#include "base/state.h"
 #include "io/bulk.h"
 #include "io/cell.h"
 
@@ -21,6 +22,7 @@ typedef struct Reading {
     bool mark_is_sure;
     char doubt[MESSAGE_CAPACITY]; /* the complaint if the mark never becomes sure */
     int64_t last_line, labelled_line, labelled_count;
+    json_t *group_labels; /* for each text seen */
 } Reading;
 
 static const char *cell_at(const Reading *reading, int64_t column, char text[NUMBER_CAPACITY]) {
@@ -142,6 +144,19 @@ static mercer_status read_numbers(Reading *reading, mercer_columns columns, Buff
     return MERCER_OK;
 }
 
+/* Labels are compared as text: long identifiers would collide as numbers. */
+static mercer_status read_group(Reading *reading, int64_t column) {
+    char text[NUMBER_CAPACITY];
+    const char *cell = cell_at(reading, column, text);
+    if (!*cell)
+        return fail_in_cell(reading, column, "is empty, but every row needs a group");
+    json_t *known = json_object_get(reading->group_labels, cell);
+    int64_t label = known ? json_integer_value(known) : reading->kept;
+    if (!known && json_object_set_new_nocheck(reading->group_labels, cell, json_integer(label)))
+        return FAIL(reading->context, MERCER_OUT_OF_MEMORY, "out of memory");
+    return buffer_append(reading->context, &reading->table->groups, &label, sizeof label);
+}
+
 static mercer_status read_row(Reading *reading) {
     mercer_table *table = reading->table;
     const mercer_table_request *request = reading->request;
@@ -156,6 +171,8 @@ static mercer_status read_row(Reading *reading) {
         const char *cell = cell_at(reading, request->text.indices[j], text);
         TRY(buffer_append(reading->context, &table->text, cell, strlen(cell) + 1));
     }
+    if (request->groups.count)
+        TRY(read_group(reading, request->groups.indices[0]));
     reading->kept++;
     reading->last_line = table->record.line;
     return MERCER_OK;
@@ -261,19 +278,22 @@ static mercer_status hand_over(const Reading *reading, mercer_table_rows *rows) 
     *rows = (mercer_table_rows){
         mercer_matrix_float64((double *)table->inputs.bytes, count, request->inputs.count),
         mercer_matrix_float64((double *)table->targets.bytes, count, request->targets.count),
-        request->weights.count ? (double *)table->weights.bytes : NULL, text,
-        reading->seen - count};
+        request->weights.count ? (double *)table->weights.bytes : NULL,
+        text,
+        reading->seen - count,
+        request->groups.count ? (int64_t *)table->groups.bytes : NULL};
     return MERCER_OK;
 }
 
 static mercer_status check_request(mercer_context *context, const mercer_table *table,
                                    const mercer_table_request *request) {
     const mercer_columns lists[] = {request->inputs, request->targets, request->weights,
-                                    request->text};
+                                    request->text, request->groups};
     if (table->was_read)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s was read already", table->source.name);
-    if (request->weights.count > 1)
-        return FAIL(context, MERCER_INVALID_ARGUMENT, "weights must be a single column");
+    if (request->weights.count > 1 || request->groups.count > 1)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s must be a single column",
+                    request->weights.count > 1 ? "weights" : "groups");
     for (size_t k = 0; k < sizeof lists / sizeof *lists; k++) {
         if (lists[k].count < 0 || (lists[k].count && !lists[k].indices))
             return FAIL(context, MERCER_INVALID_ARGUMENT, "request has a malformed list");
@@ -297,6 +317,8 @@ mercer_status mercer_table_read(mercer_context *context, mercer_table *table,
         reading.mark = table->options.decimal == MERCER_DECIMAL_COMMA ? ',' : '.';
         reading.mark_is_sure = true;
     }
+    reading.group_labels = json_object();
+    TRY(adopt_json(context, &table->arena, reading.group_labels));
     TRY(progress_begin(context, "reading"));
     TRY(read_rows(&reading));
     if (reading.mark && !reading.mark_is_sure)

@@ -9,6 +9,10 @@ double spectral_bytes(int64_t size) {
     return 3 * sizeof(double) * (double)size * (double)size;
 }
 
+double spectral_noise(int64_t size, double norm) {
+    return DBL_EPSILON * (4 + sqrt((double)size)) * norm;
+}
+
 /* P K P = K - u g' - g u', with g = K u - (u' K u / 2) u. Sets *removed to u' K u. */
 static mercer_status project(mercer_context *context, Arena *arena, const Operator *k,
                              const double *u, Matrix a, double *removed) {
@@ -44,7 +48,7 @@ static mercer_status solve(mercer_context *context, Arena *arena, const Operator
 
     *spectrum = (Spectrum){.least = values[0], .greatest = values[n - 1]};
     double norm = fmax(fmax(-values[0], values[n - 1]), fabs(removed));
-    double noise = DBL_EPSILON * (4 + sqrt((double)n)) * norm;
+    double noise = spectral_noise(n, norm);
     for (int64_t i = 0; i < n; i++) {
         bool lost = fabs(values[i] + shift) <= noise;
         spectrum->dropped += lost;

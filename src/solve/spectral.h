@@ -11,6 +11,9 @@ typedef struct Spectrum {
 
 double spectral_bytes(int64_t size);
 
+/* The rounding error in the eigenvalues of a matrix of this size and norm. */
+double spectral_noise(int64_t size, double norm);
+
 /* x = the least-squares solution of least norm of P (K + shift I) P x = b, where P = I - u u' for
  * a unit vector u that b is orthogonal to, or P = I if u is NULL. The spectrum is that of P K P. */
 mercer_status spectral_solve(mercer_context *context, const Operator *k, double shift,

@@ -111,7 +111,7 @@ static void doubtful_files_get_their_cause(void **state) {
 static void columns_are_read_as_requested(void **state) {
     save("id,x,y,w\n\"one,\n\"\"1\"\"\",1,2,3\ntwo,bad,NA,\n5\" pipe,4,5,6\n", "wT");
     mercer_table_request request = {
-        {INDICES + 1, 1}, {INDICES + 2, 1}, {INDICES + 3, 1}, {INDICES, 1}};
+        {INDICES + 1, 1}, {INDICES + 2, 1}, {INDICES + 3, 1}, .text = {INDICES, 1}};
     Result result = {0};
     assert_ok(*state, load(*state, NULL, &request, &result));
     assert_int_equal(result.rows.skipped, 1);

@@ -9,7 +9,7 @@ static inline mercer_dataset named_data(Fixture *f, int64_t rows) {
     static const char *const TARGETS[] = {"yield", "cost"};
     Matrix x = random_matrix(f, MERCER_FLOAT64, rows, 3);
     Matrix y = random_matrix(f, MERCER_FLOAT64, rows, 2);
-    return (mercer_dataset){x, y, NULL, COLUMNS, TARGETS};
+    return (mercer_dataset){x, y, .column_names = COLUMNS, .target_names = TARGETS};
 }
 
 static inline void release_model(void *model) {
