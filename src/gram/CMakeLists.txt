@@ -1,2 +1,2 @@
-target_sources(mercer_objects PRIVATE evidence.c gradients.c kernel_values.c operator.c product.c symmetry.c)
+target_sources(mercer_objects PRIVATE evidence.c gradients.c information.c kernel_values.c operator.c product.c symmetry.c)
 add_subdirectory(features)

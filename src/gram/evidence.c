@@ -1,6 +1,7 @@
 #include "gram/evidence.h"
 
 #include "gram/gradients.h"
+#include "gram/information.h"
 #include "gram/operator.h"
 
 #include <math.h>
@@ -27,6 +28,8 @@ static mercer_status evaluate(mercer_context *context, Arena *arena, Arena *scra
     if (!with_gradient || !evidence->definite)
         return MERCER_OK;
 
+    if (problem->nudge_count > 0)
+        TRY(information_evaluate(context, arena, problem, &factor, evidence));
     ALLOCATE(context, arena, evidence->precisions, n);
     ALLOCATE(context, arena, evidence->noise_gradient, n);
     TRY(progress_within(context, whole, 1.0 / 3, 0.95));

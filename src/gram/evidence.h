@@ -11,6 +11,11 @@ typedef struct EvidenceProblem {
     Matrix x, y;
     const double *noise; /* each row's variance */
     Matrix trend;        /* n x q; q may be 0 */
+
+    /* Optional: the same problem with one parameter after another changed a little. Only their
+     * programs and noise are read. */
+    const struct EvidenceProblem *nudged;
+    int64_t nudge_count;
 } EvidenceProblem;
 
 typedef struct Evidence {
@@ -21,6 +26,11 @@ typedef struct Evidence {
     ProgramGradient gradient;
     double *noise_gradient; /* with respect to each row's variance */
     double *precisions;     /* as in likelihood_differentiate */
+
+    /* The average information (Gilmour, Thompson and Cullis 1995), per nudge squared: entry (k, l)
+     * is alpha' D_k P D_l alpha / 2, where nudge k adds D_k to A. It is positive semi-definite, and
+     * near minus the Hessian if the model fits. Each nudge costs one product with K. */
+    Matrix information;
 } Evidence;
 
 /* The results, all O(n), live in the arena. Reports progress within the current span. */

@@ -88,6 +88,54 @@ static void list_terms(const Node *node, const Term **terms, int *count) {
         list_terms(child, terms, count);
 }
 
+/* 1 / l, or for a periodic kernel what that comes to between nearby points. -1 without a length. */
+static double column_rate(const Term *term, int64_t j) {
+    const Parameter *length = &term->parameters[SLOT_TRANSFORM];
+    if (!length->type || term->mixing)
+        return -1;
+    double scale = term->type->embedding == EMBED_CIRCLE
+                       ? 2 * M_PI / parameter_number(&term->parameters[SLOT_PERIOD], j)
+                       : 1;
+    return divide_by_length(scale, parameter_number(length, j), length->type->form);
+}
+
+/* With `rates`, raises each column's to its greatest and marks the columns that are read as `idle`.
+ * Without, clears that mark wherever a term has a rate other than 0. */
+static void survey_rates(const Binding *binding, double *rates, bool *idle) {
+    const Term *terms[MAX_TERMS];
+    int count = 0;
+    list_terms(binding->root, terms, &count);
+    for (int i = 0; i < count; i++) {
+        int64_t width = kernel_type_reads_columns(terms[i]->type)
+                            ? term_width(terms[i], binding->column_count)
+                            : 0;
+        for (int64_t j = 0; j < width; j++) {
+            int64_t column = term_column(terms[i], j);
+            double rate = column_rate(terms[i], j);
+            if (rates)
+                rates[column] = fmax(rates[column], rate);
+            idle[column] = rates || (idle[column] && rate == 0);
+        }
+    }
+}
+
+void free_parameters_relevance(const FreeParameters *parameters, const double *theta, double *rates,
+                               bool *irrelevant) {
+    const Binding *binding = parameters->binding;
+    for (int64_t j = 0; j < binding->column_count; j++) {
+        rates[j] = 0;
+        irrelevant[j] = false;
+    }
+    set_values(parameters, theta);
+    survey_rates(binding, rates, irrelevant);
+    for (int64_t k = 0; k < parameters->count; k++) {
+        const FreeParameter *item = &parameters->items[k];
+        if (item->role == ROLE_LENGTH && theta[k] == free_parameter_longest(item))
+            *place_number(&binding->places[k]) = item->stretch > 0 ? INFINITY : 0;
+    }
+    survey_rates(binding, NULL, irrelevant);
+}
+
 mercer_status free_parameters_read(mercer_context *context, const FreeParameters *parameters,
                                    const mercer_kernel *resolved, double *theta) {
     const Term *terms[MAX_TERMS] = {0};

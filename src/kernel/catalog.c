@@ -111,6 +111,12 @@ const ParameterType *kernel_type_parameter(const KernelType *type, Slot slot) {
     return *parameter;
 }
 
+double divide_by_length(double scale, double number, Form form) {
+    return form == FORM_RATE           ? scale * number
+           : form == FORM_SQUARED_RATE ? scale * M_SQRT2 * sqrt(number)
+                                       : scale / number;
+}
+
 bool range_contains(const Range *range, double number) {
     return number >= range->low && number <= range->high &&
            (!range->whole || number == floor(number));

@@ -80,6 +80,9 @@ static inline bool parameter_type_is_matrix(const ParameterType *type) {
     return type->form == FORM_METRIC || type->form == FORM_PRIOR;
 }
 
+/* scale / l, for a number that spells l in the given form. */
+double divide_by_length(double scale, double number, Form form);
+
 bool range_contains(const Range *range, double number);
 
 #endif

@@ -54,7 +54,7 @@ static mercer_status add(Finder *finder, Place place) {
     if (!parameters->items)
         return MERCER_OK;
     bool one_column =
-        parameter->width ||
+        parameter->width || role == ROLE_PERIOD ||
         (role != ROLE_AMPLITUDE && term_width(place.term, parameters->binding->column_count) == 1);
     parameters->binding->places[k] = place;
     parameters->items[k] =

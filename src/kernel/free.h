@@ -23,8 +23,9 @@ enum {
 typedef struct FreeParameter {
     const char *kernel, *name; /* as in "rbf", "gamma" */
     Role role;
-    int term;       /* counts the terms and numbers, from the left */
-    int64_t column; /* of the data, or ALL_COLUMNS for one that several share */
+    int term; /* counts the terms and numbers, from the left */
+    int64_t
+        column; /* of the data, or ALL_COLUMNS if several share it; a shared period has its first */
 
     /* Logarithms, all finite. `natural` is the start that the data suggests, which is also `start`
      * unless one was written. */
@@ -66,6 +67,17 @@ mercer_status free_parameters_program(mercer_context *context, Arena *arena,
 /* The chain rule, from the gradient of a program made above to `slopes`, with respect to theta. */
 void free_parameters_slopes(const FreeParameters *parameters, const Program *program,
                             const ProgramGradient *gradient, double *slopes);
+
+/* For each column, `rates` receives 1 / its shortest length, or 0 if it has none. It is
+ * `irrelevant` if it is read, but only through lengths that are infinite or at their upper bounds.
+ */
+void free_parameters_relevance(const FreeParameters *parameters, const double *theta, double *rates,
+                               bool *irrelevant);
+
+/* The bound at which a length is longest. */
+static inline double free_parameter_longest(const FreeParameter *item) {
+    return item->stretch > 0 ? item->high : item->low;
+}
 
 /* Reads theta from a resolved kernel of the same shape, in which one length may stand for many. */
 mercer_status free_parameters_read(mercer_context *context, const FreeParameters *parameters,

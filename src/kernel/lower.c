@@ -13,13 +13,6 @@ typedef struct Lowering {
     const Term **sources;
 } Lowering;
 
-/* scale / l, for a number that spells l in the given form. */
-static double divide_by_length(double scale, double number, Form form) {
-    return form == FORM_RATE           ? scale * number
-           : form == FORM_SQUARED_RATE ? scale * M_SQRT2 * sqrt(number)
-                                       : scale / number;
-}
-
 static mercer_status lower_transform(Lowering *lowering, const Term *term, double scale,
                                      Leaf *leaf) {
     const Parameter *parameter = &term->parameters[SLOT_TRANSFORM];

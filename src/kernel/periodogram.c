@@ -101,12 +101,12 @@ static mercer_status measure(mercer_context *context, Arena *arena, const double
     return MERCER_OK;
 }
 
-/* Whether a period is more than one and a half cycles over the span away from all those found. */
+/* Whether a period is in range, and differs from those found by over a cycle within the span. */
 static bool is_new(const Periods *periods, double span, double cycles) {
     for (int i = 0; i < periods->count; i++)
         if (fabs(span / periods->values[i] - cycles) < 1.5)
             return false;
-    return true;
+    return span / cycles >= periods->low && span / cycles <= periods->high;
 }
 
 /* Adds the highest new peak of power * frequency^tilt, placed by a parabola through its top. */

@@ -9,6 +9,7 @@ enum {
 };
 
 typedef struct Periods {
+    double low, high; /* the caller's: where to look */
     int count;
     double values[MAX_PERIODS]; /* the likeliest first */
 } Periods;

@@ -11,7 +11,7 @@ enum {
     SCREENED_COLUMNS = 32
 };
 
-static mercer_status find_used_columns(mercer_context *context, Arena *arena,
+mercer_status find_used_columns(mercer_context *context, Arena *arena,
                                        const Program *program, int64_t width, Selection *columns) {
     int64_t *indices;
     ALLOCATE(context, arena, indices, width);

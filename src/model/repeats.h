@@ -12,6 +12,10 @@ typedef struct Repeats {
     Groups sets; /* of all the rows: one for each merged row */
 } Repeats;
 
+/* The columns that the program reads, of `width`, in rising order. */
+mercer_status find_used_columns(mercer_context *context, Arena *arena, const Program *program,
+                                int64_t width, Selection *columns);
+
 /* Replaces `rows` by the first of each set that is equal in the program's columns. Leaves them
  * alone if none repeats, or if the kernel is precomputed. */
 mercer_status repeats_merge(mercer_context *context, Arena *arena, const Program *program,

@@ -123,7 +123,7 @@ static void periods_are_found_under_a_trend_at_uneven_times(void **state) {
                    matrix_get(y, i, 0) + day * day + 2 * sin(2 * M_PI * day) +
                        sin(2 * M_PI * day / 7));
     }
-    Periods periods;
+    Periods periods = {.high = INFINITY};
     assert_ok(fixture, periodogram_find(fixture->context, x, y, &periods));
     assert_close(periods.values[0] / 86400, 1, 2e-4);
     assert_close(fmax(periods.values[1], periods.values[2]) / 86400, 7, 0.02);
