@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    SCAN_STEPS = 10,
+    MOST_SCAN_STEPS = 24,
     MOST_SCANNED_TERMS = 8,
     MOST_CLIMBED_PERIODS = 4, /* with more, candidates are compared as they stand */
     PERIOD_EVALUATIONS = 8
@@ -24,6 +24,7 @@ typedef struct Explorer {
     Search *search;
     Summit trial;
     double *natural; /* the start that the data suggests, as it improves */
+    double *base;    /* what it was when the current scan began */
 } Explorer;
 
 static void copy_theta(const Search *search, const double *source, double *destination) {
@@ -96,23 +97,32 @@ static void make_probe(const Search *search, const double *base, int term, doubl
     }
 }
 
-/* Shortens one term's lengths step by step, until that changes nothing, and keeps the best. */
+/* The logarithm of how far a term's lengths can shrink until all are at their bounds. */
+static double room_to_shrink(const Search *search, const double *theta, int term) {
+    double room = 0;
+    for (int64_t k = 0; k < search->count; k++) {
+        const FreeParameter *item = &search->items[k];
+        double own = (theta[k] - (item->stretch > 0 ? item->low : item->high)) / item->stretch;
+        if (item->term == term && item->role == ROLE_LENGTH)
+            room = fmax(room, own);
+    }
+    return room;
+}
+
+/* Shortens one term's lengths step by step, and keeps the best. */
 static mercer_status scan_term(mercer_context *context, Explorer *explorer, int term) {
     Search *search = explorer->search;
-    double *base = explorer->trial.position.gradient;
     Position probe = {.theta = explorer->trial.position.theta};
-    copy_theta(search, explorer->natural, base);
+    copy_theta(search, explorer->natural, explorer->base);
+    double room = room_to_shrink(search, explorer->base, term);
+    double stride = fmax(log(SCAN_RATIO), room / MOST_SCAN_STEPS);
     double highest = -INFINITY;
-    for (int noisy = 0; noisy <= search->pool.problem->noise.fitted; noisy++) {
-        double previous = NAN;
-        for (int step = 0; step < SCAN_STEPS; step++) {
+    for (int step = 0; step == 0 || (step + 0.9) * stride < room; step++) {
+        for (int noisy = 0; noisy <= search->pool.problem->noise.fitted; noisy++) {
             BlockScore score;
-            make_probe(search, base, term, -step * log(SCAN_RATIO), noisy, probe.theta);
+            make_probe(search, explorer->base, term, -step * stride, noisy, probe.theta);
             TRY(search_evaluate(context, search, &probe, &score));
-            if (fabs(probe.value - previous) < CLEARLY_HIGHER)
-                break;
-            previous = probe.value;
-            if (probe.value > highest) {
+            if (probe.value > highest + CLEARLY_HIGHER) {
                 highest = probe.value;
                 copy_theta(search, probe.theta, explorer->natural);
             }
@@ -154,6 +164,7 @@ static mercer_status explore(mercer_context *context, Arena *arena, Search *sear
     Summit *trial = &explorer.trial;
     TRY(position_create(context, arena, search->count, &trial->position));
     ALLOCATE(context, arena, explorer.natural, search->count);
+    ALLOCATE(context, arena, explorer.base, search->count);
     for (int64_t k = 0; k < search->count; k++)
         explorer.natural[k] = search->items[k].role == ROLE_PERIOD ? search->items[k].start
                                                                    : search->items[k].natural;
