@@ -55,6 +55,7 @@ typedef struct Command {
 
 typedef union ModelOptions {
     mercer_kernel_ridge_options kernel_ridge;
+    mercer_gp_options gp;
 } ModelOptions;
 
 typedef struct Model {

@@ -4,6 +4,7 @@
 
 #include <mercer/context.h>
 #include <mercer/features.h>
+#include <mercer/gp.h>
 #include <mercer/kernel.h>
 #include <mercer/kernel_ridge.h>
 #include <mercer/matrix.h>

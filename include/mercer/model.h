@@ -48,6 +48,12 @@ MERCER_API const char *const *mercer_model_target_names(const mercer_model *mode
 MERCER_API mercer_status mercer_model_predict(mercer_context *context, const mercer_model *model,
                                               const mercer_matrix *x, const mercer_matrix *out);
 
+/* out (m x dt) = the predictions' derivatives: entry (i, k t + j) is that of target j with respect
+ * to column k, at row i of x. Where a kernel has a cusp, its slope counts as 0. For kernel ridge
+ * and Gaussian processes, unless the kernel is precomputed or a callback. */
+MERCER_API mercer_status mercer_model_gradient(mercer_context *context, const mercer_model *model,
+                                               const mercer_matrix *x, const mercer_matrix *out);
+
 MERCER_API bool mercer_model_has_error_bars(const mercer_model *model);
 
 /* Predicts for x (m x d), with error bars; fails, saying why, if the model has none. The interval

@@ -104,4 +104,9 @@ const Backend *backend_of(const mercer_context *context);
 mercer_status backend_import(mercer_context *context, Arena *arena, const Backend *backend,
                              Matrix host, Precision precision, Matrix *device);
 
+/* c = alpha a b + beta c, for float64 host matrices that are laid out as DenseOperations needs. Any
+ * of them may be empty. */
+mercer_status host_multiply(mercer_context *context, double alpha, Matrix a, Matrix b, double beta,
+                            Matrix c);
+
 #endif

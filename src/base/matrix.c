@@ -85,6 +85,17 @@ void matrix_copy(Matrix source, Matrix destination) {
     }
 }
 
+/* By halves, so that all but the smallest blocks are transposed in cache-sized strips. */
+void matrix_mirror_lower(Matrix a) {
+    int64_t half = a.rows / 2, rest = a.rows - half;
+    if (half == 0)
+        return;
+    matrix_copy(matrix_transposed(matrix_block(a, half, 0, rest, half)),
+                matrix_block(a, 0, half, half, rest));
+    matrix_mirror_lower(matrix_block(a, 0, 0, half, half));
+    matrix_mirror_lower(matrix_block(a, half, half, rest, rest));
+}
+
 void matrix_fill(Matrix a, double value) {
     matrix_copy((Matrix){&value, a.rows, a.columns, 0, 0, MERCER_FLOAT64}, a);
 }

@@ -88,6 +88,9 @@ void matrix_copy(Matrix source, Matrix destination);
 
 void matrix_fill(Matrix a, double value);
 
+/* Makes a square matrix symmetric, from its lower triangle. */
+void matrix_mirror_lower(Matrix a);
+
 /* Finds the first NaN or infinity, if there is one. */
 bool matrix_find_nonfinite(Matrix a, int64_t *row, int64_t *column);
 

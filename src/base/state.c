@@ -1,5 +1,6 @@
 #include "base/state.h"
 
+#include <math.h>
 #include <string.h>
 
 static void release_json(void *json) {
@@ -32,6 +33,10 @@ mercer_status state_set(mercer_context *context, State *state, const char *key, 
     if (json_object_set_new(state->metadata, key, value) != 0)
         return FAIL(context, MERCER_OUT_OF_MEMORY, "could not record the model's '%s'", key);
     return MERCER_OK;
+}
+
+json_t *number_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
 }
 
 mercer_status state_add_array(mercer_context *context, State *state, const char *name, int64_t rows,

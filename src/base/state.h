@@ -29,6 +29,9 @@ mercer_status state_init(mercer_context *context, State *state);
 /* Sets a metadata entry, taking over the reference. A NULL value means that making it failed. */
 mercer_status state_set(mercer_context *context, State *state, const char *key, json_t *value);
 
+/* JSON has no NaN and no infinity. */
+json_t *number_or_null(double value);
+
 /* Adds an array with undefined entries, for the caller to fill through *values. */
 mercer_status state_add_array(mercer_context *context, State *state, const char *name, int64_t rows,
                               int64_t columns, Matrix *values);

@@ -62,12 +62,16 @@ static mercer_status input_gradient(mercer_context *context, Arena *arena, const
     return MERCER_OK;
 }
 
-mercer_status basis_input_gradient(mercer_context *context, const Basis *basis, Matrix x, Matrix w,
-                                   Matrix out) {
-    if (program_uses(basis->program, STATISTIC_CALLBACK) ||
-        program_uses(basis->program, STATISTIC_STORED))
+mercer_status program_check_differentiable(mercer_context *context, const Program *program) {
+    if (program_uses(program, STATISTIC_CALLBACK) || program_uses(program, STATISTIC_STORED))
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "a callback or precomputed kernel has no gradient with respect to the inputs");
+    return MERCER_OK;
+}
+
+mercer_status basis_input_gradient(mercer_context *context, const Basis *basis, Matrix x, Matrix w,
+                                   Matrix out) {
+    TRY(program_check_differentiable(context, basis->program));
     Arena arena = {0};
     return arena_finish(&arena, input_gradient(context, &arena, basis, x, w, out));
 }

@@ -1,5 +1,5 @@
-/* Derivatives of a weighted sum of kernel values, sum_ij W_ij K_ij, in one pass over K. The basis is
- * float64. */
+/* Derivatives of a weighted sum of kernel values, sum_ij W_ij K_ij, in one pass over K. The basis
+ * is float64. */
 #ifndef MERCER_GRAM_GRADIENTS_H
 #define MERCER_GRAM_GRADIENTS_H
 
@@ -17,5 +17,7 @@ mercer_status basis_parameter_gradient(mercer_context *context, Arena *arena, co
  * its slope counts as 0. A callback or a precomputed kernel is an error. */
 mercer_status basis_input_gradient(mercer_context *context, const Basis *basis, Matrix x, Matrix w,
                                    Matrix out);
+
+mercer_status program_check_differentiable(mercer_context *context, const Program *program);
 
 #endif

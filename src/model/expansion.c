@@ -1,17 +1,13 @@
 #include "model/expansion.h"
 
-#include "gram/product.h"
+#include "gram/gradients.h"
 #include "kernel/coordinates.h"
-#include "kernel/kernel.h"
 
 const char *const SCALING_NAMES[] = {"auto", "standard", "none", NULL};
 
-typedef struct Predictor {
-    Program program;
-    Basis basis;
-    Matrix coefficients, intercepts;
-    Matrix means, deviations; /* without data, unless columns are standardised */
-} Predictor;
+enum {
+    GRADIENT_BLOCK = 4096 /* rows */
+};
 
 static mercer_status standardise(mercer_context *context, Arena *arena, Matrix means,
                                  Matrix deviations, Matrix *x) {
@@ -38,33 +34,39 @@ static mercer_status add_standardisation(mercer_context *context, Arena *arena, 
     return standardise(context, arena, means, deviations, x);
 }
 
-mercer_status expansion_begin(mercer_context *context, Arena *arena, mercer_model *model,
-                              const mercer_kernel *kernel, const mercer_dataset *data,
-                              mercer_scaling scaling, Expansion *expansion) {
-    State *state = &model->state;
+mercer_status expansion_add_points(mercer_context *context, Arena *arena, mercer_model *model,
+                                   const mercer_kernel *kernel, const mercer_dataset *data,
+                                   mercer_scaling scaling, KernelData *seen) {
     Matrix x = data->x;
     if (!kernel_is_precomputed(kernel)) {
-        TRY(state_add_array(context, state, "points", x.rows, x.columns, &x));
+        TRY(state_add_array(context, &model->state, "points", x.rows, x.columns, &x));
         matrix_copy(data->x, x);
         if (scaling == MERCER_SCALE_STANDARD)
-            TRY(add_standardisation(context, arena, state, data, &x));
+            TRY(add_standardisation(context, arena, &model->state, data, &x));
     } else if (scaling == MERCER_SCALE_STANDARD) {
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "scale is 'standard', but a precomputed kernel has no columns to scale");
     }
+    *seen = (KernelData){x, data->weights, data->column_names, scaling == MERCER_SCALE_AUTO};
+    return MERCER_OK;
+}
 
-    KernelData seen = {x, data->weights, data->column_names, scaling == MERCER_SCALE_AUTO};
+mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer_model *model,
+                                   const mercer_kernel *kernel, const KernelData *seen,
+                                   Expansion *expansion) {
+    State *state = &model->state;
+    Matrix x = seen->x;
     const mercer_kernel *resolved;
     Program *program;
     ALLOCATE(context, arena, program, 1);
-    TRY(kernel_resolve(context, &state->arena, kernel, &seen, &resolved));
+    TRY(kernel_resolve(context, &state->arena, kernel, seen, &resolved));
     TRY(model_set_kernel(context, model, resolved));
     TRY(program_lower(context, arena, resolved, x.columns, program));
     TRY(program_check_domain(context, program,
-                             scaling == MERCER_SCALE_STANDARD ? "x, once standardised," : "x", x));
+                             state_find_array(state, "means") ? "x, once standardised," : "x", x));
 
     *expansion = (Expansion){.program = program, .points = x};
-    int64_t targets = data->y.columns;
+    int64_t targets = model->target_count;
     TRY(state_add_array(context, state, "coefficients", x.rows, targets, &expansion->coefficients));
     TRY(state_add_array(context, state, "intercepts", 1, targets, &expansion->intercepts));
     matrix_fill(expansion->coefficients, 0);
@@ -72,58 +74,102 @@ mercer_status expansion_begin(mercer_context *context, Arena *arena, mercer_mode
     return MERCER_OK;
 }
 
-static mercer_status open_points(mercer_context *context, Arena *scratch, mercer_model *model,
-                                 mercer_scaling scaling, Predictor *p) {
-    State *state = &model->state;
-    int64_t columns = model->column_count;
-    /* A precomputed kernel's training rows are only a count. */
-    Matrix points = {.rows = columns};
-    if (!kernel_is_precomputed(model->kernel)) {
-        TRY(state_require_array(context, state, "points", ANY_SIZE, columns, &points));
-        if (points.rows == 0)
-            return FAIL(context, MERCER_BAD_FILE, "the model has no training rows");
-        if (scaling == MERCER_SCALE_STANDARD) {
-            TRY(state_require_array(context, state, "means", 1, columns, &p->means));
-            TRY(state_require_array(context, state, "deviations", 1, columns, &p->deviations));
-            TRY(standardise(context, scratch, p->means, p->deviations, &points));
-        }
+mercer_status expansion_begin(mercer_context *context, Arena *arena, mercer_model *model,
+                              const mercer_kernel *kernel, const mercer_dataset *data,
+                              mercer_scaling scaling, Expansion *expansion) {
+    KernelData seen;
+    TRY(expansion_add_points(context, arena, model, kernel, data, scaling, &seen));
+    return expansion_add_kernel(context, arena, model, kernel, &seen, expansion);
+}
+
+static mercer_status read_columns(mercer_context *context, const mercer_model *model,
+                                  mercer_scaling scaling, OpenExpansion *e) {
+    const State *state = &model->state;
+    int64_t d = model->column_count;
+    TRY(state_require_array(context, state, "points", ANY_SIZE, d, &e->points));
+    if (e->points.rows == 0)
+        return FAIL(context, MERCER_BAD_FILE, "the model has no training rows");
+    if (scaling == MERCER_SCALE_STANDARD) {
+        TRY(state_require_array(context, state, "means", 1, d, &e->means));
+        TRY(state_require_array(context, state, "deviations", 1, d, &e->deviations));
     }
-    TRY(state_require_array(context, state, "coefficients", points.rows, model->target_count,
-                            &p->coefficients));
-    TRY(state_require_array(context, state, "intercepts", 1, model->target_count, &p->intercepts));
-    TRY(program_lower(context, &state->arena, model->kernel, columns, &p->program));
-    TRY(program_check_domain(context, &p->program, "the model", points));
-    return basis_prepare(context, &state->arena, &p->program, points, MERCER_FLOAT64, &p->basis);
+    if (!state_find_array(state, "slopes"))
+        return MERCER_OK;
+    TRY(state_require_array(context, state, "centres", 1, d, &e->centres));
+    return state_require_array(context, state, "slopes", d, model->target_count, &e->slopes);
+}
+
+mercer_status expansion_read(mercer_context *context, mercer_model *model, mercer_scaling scaling,
+                             const Selection *rows, OpenExpansion *e) {
+    if (!model->kernel)
+        return FAIL(context, MERCER_BAD_FILE, "the model has no kernel");
+    State *state = &model->state;
+    Arena *arena = &state->arena;
+    int64_t d = model->column_count, t = model->target_count;
+    /* A precomputed kernel's training rows are only a count. */
+    *e = (OpenExpansion){.precomputed = kernel_is_precomputed(model->kernel), .points.rows = d};
+    if (!e->precomputed)
+        TRY(read_columns(context, model, scaling, e));
+    TRY(state_require_array(context, state, "coefficients", e->points.rows, t, &e->coefficients));
+    TRY(state_require_array(context, state, "intercepts", 1, t, &e->intercepts));
+
+    e->rows = rows ? *rows : select_all(e->points.rows);
+    TRY(matrix_gather(context, arena, e->coefficients, e->rows, select_all(t), &e->coefficients));
+    if (e->precomputed)
+        e->points.rows = e->rows.count;
+    else
+        TRY(matrix_gather(context, arena, e->points, e->rows, select_all(d), &e->points));
+    if (e->means.data)
+        TRY(standardise(context, arena, e->means, e->deviations, &e->points));
+    TRY(program_lower(context, arena, model->kernel, d, &e->program));
+    TRY(program_check_domain(context, &e->program, "the model", e->points));
+    return basis_prepare(context, arena, &e->program, e->points, MERCER_FLOAT64, &e->basis);
 }
 
 mercer_status expansion_open(mercer_context *context, mercer_model *model, mercer_scaling scaling) {
-    if (!model->kernel)
-        return FAIL(context, MERCER_BAD_FILE, "the model has no kernel");
-    Predictor *predictor;
-    ALLOCATE(context, &model->state.arena, predictor, 1);
-    model->predictor = predictor;
-    Arena scratch = {0};
-    return arena_finish(&scratch, open_points(context, &scratch, model, scaling, predictor));
+    OpenExpansion *expansion;
+    ALLOCATE(context, &model->state.arena, expansion, 1);
+    model->predictor = expansion;
+    return expansion_read(context, model, scaling, NULL, expansion);
 }
 
-static mercer_status predict(mercer_context *context, Arena *arena, const Predictor *p, Matrix x,
-                             Matrix out) {
-    if (p->means.data)
-        TRY(standardise(context, arena, p->means, p->deviations, &x));
-    TRY(program_check_domain(context, &p->program, "x", x));
+mercer_status expansion_view(mercer_context *context, Arena *arena, const OpenExpansion *e,
+                             Matrix *x) {
+    if (e->precomputed)
+        return matrix_gather(context, arena, *x, select_all(x->rows), e->rows, x);
+    if (e->means.data)
+        TRY(standardise(context, arena, e->means, e->deviations, x));
+    return program_check_domain(context, &e->program, "x", *x);
+}
+
+mercer_status expansion_add_mean(mercer_context *context, const OpenExpansion *e, Matrix x,
+                                 Matrix sums, Matrix out) {
+    for (int64_t i = 0; i < out.rows; i++) {
+        for (int64_t j = 0; j < out.columns; j++) {
+            double sum = matrix_get(sums, i, j);
+            for (int64_t k = 0; k < e->slopes.rows; k++)
+                sum += (matrix_get(x, i, k) - matrix_get(e->centres, 0, k)) *
+                       matrix_get(e->slopes, k, j);
+            matrix_set(out, i, j, sum + matrix_get(e->intercepts, 0, j));
+        }
+    }
+    int64_t row, column;
+    if (matrix_find_nonfinite(out, &row, &column))
+        return FAIL(context, MERCER_NUMERICAL_ERROR,
+                    "the prediction for row %" PRId64 " (counting from 0) overflows", row);
+    return MERCER_OK;
+}
+
+static mercer_status predict(mercer_context *context, Arena *arena, const OpenExpansion *e,
+                             Matrix x, Matrix out) {
+    TRY(expansion_view(context, arena, e, &x));
     /* The sum and the intercept may cancel, so a float32 result is rounded only at the end. */
     Matrix sums = out;
     if (out.precision != MERCER_FLOAT64)
         TRY(matrix_allocate(context, arena, MERCER_FLOAT64, out.rows, out.columns, &sums));
     TRY(progress_begin(context, "predicting"));
-    TRY(basis_multiply(context, &p->basis, &x, p->coefficients, sums));
-    for (int64_t i = 0; i < out.rows; i++)
-        for (int64_t j = 0; j < out.columns; j++)
-            matrix_set(out, i, j, matrix_get(sums, i, j) + matrix_get(p->intercepts, 0, j));
-    int64_t row, column;
-    if (matrix_find_nonfinite(out, &row, &column))
-        return FAIL(context, MERCER_NUMERICAL_ERROR,
-                    "the prediction for row %" PRId64 " (counting from 0) overflows", row);
+    TRY(basis_multiply(context, &e->basis, &x, e->coefficients, sums));
+    TRY(expansion_add_mean(context, e, x, sums, out));
     return progress_end(context);
 }
 
@@ -131,4 +177,55 @@ mercer_status expansion_predict(mercer_context *context, const mercer_model *mod
                                 Matrix out) {
     Arena arena = {0};
     return arena_finish(&arena, predict(context, &arena, model->predictor, x, out));
+}
+
+void expansion_unscale_gradient(const OpenExpansion *e, Matrix gradient) {
+    for (int64_t i = 0; e->deviations.data && i < gradient.rows; i++)
+        for (int64_t k = 0; k < gradient.columns; k++)
+            matrix_set(gradient, i, k,
+                       matrix_get(gradient, i, k) /
+                           matrix_get(e->deviations, 0, k / e->intercepts.columns));
+}
+
+/* Every row of x weighs the training rows by the same coefficients. */
+static mercer_status differentiate(mercer_context *context, Arena *arena, const OpenExpansion *e,
+                                   Matrix x, int64_t target, Matrix out) {
+    Matrix weights;
+    TRY(backend_import(context, arena, e->basis.backend,
+                       matrix_transposed(matrix_columns(e->coefficients, target, 1)),
+                       MERCER_FLOAT64, &weights));
+    weights.rows = x.rows;
+    weights.row_stride = 0;
+    TRY(basis_input_gradient(context, &e->basis, x, weights, out));
+    for (int64_t i = 0; i < x.rows; i++)
+        for (int64_t k = 0; k < e->slopes.rows; k++)
+            matrix_set(out, i, k, matrix_get(out, i, k) + matrix_get(e->slopes, k, target));
+    return MERCER_OK;
+}
+
+static mercer_status gradient(mercer_context *context, Arena *arena, const OpenExpansion *e,
+                              Matrix x, Matrix out) {
+    int64_t t = e->intercepts.columns;
+    TRY(expansion_view(context, arena, e, &x));
+    TRY(progress_begin(context, "differentiating"));
+    double work = (double)x.rows * (double)t, done = 0;
+    for (int64_t first = 0; first < x.rows; first += GRADIENT_BLOCK) {
+        int64_t count = min_int64(GRADIENT_BLOCK, x.rows - first);
+        for (int64_t j = 0; j < t; j++) {
+            TRY(progress_span(context, done / work, (done + (double)count) / work));
+            done += (double)count;
+            Arena scratch = {0};
+            TRY(arena_finish(&scratch,
+                             differentiate(context, &scratch, e, matrix_rows(x, first, count), j,
+                                           target_columns(matrix_rows(out, first, count), j, t))));
+        }
+    }
+    expansion_unscale_gradient(e, out);
+    return progress_end(context);
+}
+
+mercer_status expansion_gradient(mercer_context *context, const mercer_model *model, Matrix x,
+                                 Matrix out) {
+    Arena arena = {0};
+    return arena_finish(&arena, gradient(context, &arena, model->predictor, x, out));
 }

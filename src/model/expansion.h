@@ -1,9 +1,12 @@
 /* A kernel expansion, f(x) = intercept + sum_i coefficient_i k(point_i, x) for each target: the
- * form of every kernel model's answer, as it is kept in the state and evaluated. */
+ * form of every kernel model's answer, as it is kept in the state and evaluated. The intercept may
+ * come with a linear term, (x - centres) slopes. */
 #ifndef MERCER_MODEL_EXPANSION_H
 #define MERCER_MODEL_EXPANSION_H
 
-#include "kernel/program.h"
+#include "base/selection.h"
+#include "gram/product.h"
+#include "kernel/kernel.h"
 #include "model/model.h"
 
 #include <mercer/kernel_ridge.h>
@@ -24,9 +27,53 @@ mercer_status expansion_begin(mercer_context *context, Arena *arena, mercer_mode
                               const mercer_kernel *kernel, const mercer_dataset *data,
                               mercer_scaling scaling, Expansion *expansion);
 
-/* For a ModelKind. */
+/* Its two halves, for a fit that tunes the kernel on the scaled data in between. */
+mercer_status expansion_add_points(mercer_context *context, Arena *arena, mercer_model *model,
+                                   const mercer_kernel *kernel, const mercer_dataset *data,
+                                   mercer_scaling scaling, KernelData *seen);
+mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer_model *model,
+                                   const mercer_kernel *kernel, const KernelData *seen,
+                                   Expansion *expansion);
+
+/* An expansion that is ready to be evaluated. */
+typedef struct OpenExpansion {
+    Program program;
+    bool precomputed;
+    Selection rows; /* the training rows that take part */
+    Matrix points;  /* those, as the kernel sees them; without data if it is precomputed */
+    Basis basis;
+    Matrix coefficients, intercepts;
+    Matrix means, deviations; /* without data, unless columns are standardised */
+    Matrix centres, slopes;   /* without data, unless there is a linear term */
+} OpenExpansion;
+
+/* Validates the state's expansion. `rows` may be NULL for all of the report's "rows". */
+mercer_status expansion_read(mercer_context *context, mercer_model *model, mercer_scaling scaling,
+                             const Selection *rows, OpenExpansion *expansion);
+
+/* Replaces new rows x by what the basis is to see of them. */
+mercer_status expansion_view(mercer_context *context, Arena *arena, const OpenExpansion *expansion,
+                             Matrix *x);
+
+/* out = sums + the intercept and the linear term, for a view x. `sums` may be `out`. */
+mercer_status expansion_add_mean(mercer_context *context, const OpenExpansion *expansion, Matrix x,
+                                 Matrix sums, Matrix out);
+
+/* Turns derivatives (m x dt) with respect to a view into those with respect to the raw rows. */
+void expansion_unscale_gradient(const OpenExpansion *expansion, Matrix gradient);
+
+/* The columns of a gradient (m x dt) that belong to one of t targets. */
+static inline Matrix target_columns(Matrix gradient, int64_t target, int64_t targets) {
+    Matrix part = matrix_columns(gradient, target, gradient.columns / targets);
+    part.column_stride *= targets;
+    return part;
+}
+
+/* For a ModelKind. The last two need only a predictor that begins with an OpenExpansion. */
 mercer_status expansion_open(mercer_context *context, mercer_model *model, mercer_scaling scaling);
 mercer_status expansion_predict(mercer_context *context, const mercer_model *model, Matrix x,
                                 Matrix out);
+mercer_status expansion_gradient(mercer_context *context, const mercer_model *model, Matrix x,
+                                 Matrix out);
 
 #endif

@@ -201,5 +201,7 @@ static mercer_status open_kernel_ridge(mercer_context *context, mercer_model *mo
     return expansion_open(context, model, options.scale);
 }
 
-const ModelKind KERNEL_RIDGE_KIND = {
-    .name = "krr", .open = open_kernel_ridge, .predict = expansion_predict};
+const ModelKind KERNEL_RIDGE_KIND = {.name = "krr",
+                                     .open = open_kernel_ridge,
+                                     .predict = expansion_predict,
+                                     .gradient = expansion_gradient};

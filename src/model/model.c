@@ -73,6 +73,16 @@ mercer_status mercer_model_predict(mercer_context *context, const mercer_model *
     return x->rows == 0 ? MERCER_OK : model->kind->predict(context, model, *x, *out);
 }
 
+mercer_status mercer_model_gradient(mercer_context *context, const mercer_model *model,
+                                    const mercer_matrix *x, const mercer_matrix *out) {
+    TRY(model_check_input(context, model, x));
+    if (!model->kind->gradient)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "a model of kind '%s' has no gradients",
+                    model->kind->name);
+    TRY(matrix_check_output(context, "out", out, x->rows, x->columns * model->target_count));
+    return x->rows == 0 ? MERCER_OK : model->kind->gradient(context, model, *x, *out);
+}
+
 void mercer_model_destroy(mercer_model *model) {
     if (model)
         arena_release(&model->state.arena);

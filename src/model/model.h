@@ -27,6 +27,15 @@ typedef struct ModelKind {
     /* The same with variances, filling in all three parts. NULL for a kind without error bars. */
     mercer_status (*predict_spread)(mercer_context *context, const mercer_model *model, Matrix x,
                                     const Spread *out);
+
+    /* As mercer_model_gradient, with the arguments of `predict`. May be NULL. */
+    mercer_status (*gradient)(mercer_context *context, const mercer_model *model, Matrix x,
+                              Matrix out);
+
+    /* Adds arrays that belong in the file, but that the model holds in another form, to a shallow
+     * copy of its state. Their entries are needed only if `filled`. May be NULL. */
+    mercer_status (*complete)(mercer_context *context, Arena *arena, const mercer_model *model,
+                              bool filled, State *copy);
 } ModelKind;
 
 struct mercer_model {
@@ -46,6 +55,7 @@ struct mercer_model {
 
 extern const ModelKind FEATURES_KIND;
 extern const ModelKind KERNEL_RIDGE_KIND;
+extern const ModelKind GP_KIND;
 
 /* Checks shapes, values, weights (some must be positive) and names. */
 mercer_status dataset_check(mercer_context *context, const mercer_dataset *data);

@@ -14,7 +14,10 @@ static mercer_status lay_out(mercer_context *context, Arena *arena, const mercer
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "the model cannot be saved, because its kernel is a callback: a file can hold "
                     "only a kernel expression");
-    return model_file_lay_out(context, arena, &model->state, sealed, file);
+    State state = model->state;
+    if (model->kind->complete)
+        TRY(model->kind->complete(context, arena, model, sealed, &state));
+    return model_file_lay_out(context, arena, &state, sealed, file);
 }
 
 static void release_output(void *output) {

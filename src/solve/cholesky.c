@@ -21,16 +21,19 @@ static void cut_factor(Cholesky *factor, int64_t size) {
     }
 }
 
-/* Pivot i is a_ii less a sum of i squares, and has their rounding errors. One that is not positive
- * was left on the diagonal in place of its root. */
+bool pivot_is_sound(double root, double entry, int64_t count, Precision precision) {
+    double noise = precision_epsilon(precision) * (4 + sqrt((double)count));
+    return isfinite(root) && root > 0 && root * root > noise * entry;
+}
+
+/* A pivot that is not positive was left on the diagonal in place of its root. */
 static mercer_status check_pivots(mercer_context *context, const Operator *a, Matrix top,
                                   int64_t first, Cholesky *factor, bool *definite) {
     double roots[PANEL_WIDTH] = {0};
     TRY(a->backend->copy(context, matrix_diagonal(top), mercer_matrix_float64(roots, top.rows, 1)));
-    double noise = precision_epsilon(top.precision) * (4 + sqrt((double)(first + top.rows)));
     int64_t i = 0;
-    while (i < top.rows && isfinite(roots[i]) && roots[i] > 0 &&
-           roots[i] * roots[i] > noise * a->diagonal[first + i])
+    while (i < top.rows &&
+           pivot_is_sound(roots[i], a->diagonal[first + i], first + top.rows, top.precision))
         i++;
     *definite &= i == top.rows;
     if (!*definite)

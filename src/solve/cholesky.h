@@ -30,6 +30,10 @@ int64_t cholesky_width(int64_t size);
 
 double cholesky_bytes(int64_t size, Precision precision);
 
+/* A pivot is a diagonal entry less a sum of up to `count` squares, and has their rounding errors.
+ */
+bool pivot_is_sound(double root, double entry, int64_t count, Precision precision);
+
 /* Stops early, with *definite false, at a pivot that is negative or lost in the rounding of this
  * precision. The factor is then that of the rows before this pivot, and its size counts them.
  * Reports progress within the current span. */

@@ -21,6 +21,7 @@ enum {
 
 typedef struct System {
     const Regularised *problem;
+    bool refine_only;
     Operator a;
     double *roots;     /* S, or NULL */
     double *u;         /* or NULL */
@@ -223,8 +224,10 @@ static mercer_status solve_system(mercer_context *context, Arena *arena, System 
     /* A float32 factor saves half a float64 one, and a float64 solve takes one step too. */
     Method method = max_steps / 2 >= USUAL_STEPS - 1 ? METHOD_REFINED : METHOD_CHOLESKY;
     for (; method < METHOD_SPECTRAL; method++) {
-        TRY(check_memory(context, method, n, t));
         *report = (SolveReport){.method = method};
+        if (s->refine_only && method != METHOD_REFINED)
+            return MERCER_OK;
+        TRY(check_memory(context, method, n, t));
         Arena attempt = {0};
         bool solved = false;
         mercer_status status =
@@ -244,6 +247,8 @@ static mercer_status solve(mercer_context *context, Arena *arena, System *s, Mat
     TRY(set_up_weights(context, arena, s));
     TRY(set_up_targets(context, arena, s, y));
     TRY(solve_system(context, arena, s, report));
+    if (s->refine_only && report->method != METHOD_REFINED)
+        return MERCER_OK;
     scale_rows(s->x, s->roots);
     scale_columns(s->x, s->units);
     matrix_copy(s->x, alpha);
@@ -261,4 +266,14 @@ mercer_status regularised_solve(mercer_context *context, const Regularised *prob
     Arena arena = {0};
     System system = {.problem = problem};
     return arena_finish(&arena, solve(context, &arena, &system, y, alpha, intercepts, report));
+}
+
+mercer_status regularised_refine(mercer_context *context, const Regularised *problem, Matrix y,
+                                 Matrix alpha, Matrix intercepts, SolveReport *report,
+                                 bool *solved) {
+    Arena arena = {0};
+    System system = {.problem = problem, .refine_only = true};
+    TRY(arena_finish(&arena, solve(context, &arena, &system, y, alpha, intercepts, report)));
+    *solved = report->method == METHOD_REFINED;
+    return MERCER_OK;
 }

@@ -38,4 +38,10 @@ mercer_status regularised_check_memory(mercer_context *context, int64_t size, in
 mercer_status regularised_solve(mercer_context *context, const Regularised *problem, Matrix y,
                                 Matrix alpha, Matrix intercepts, SolveReport *report);
 
+/* The same by METHOD_REFINED alone, for a caller with its own way on. Unless *solved, which it also
+ * is not where a float64 factor would be quicker, the outputs are left alone. */
+mercer_status regularised_refine(mercer_context *context, const Regularised *problem, Matrix y,
+                                 Matrix alpha, Matrix intercepts, SolveReport *report,
+                                 bool *solved);
+
 #endif

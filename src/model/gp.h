@@ -1,0 +1,191 @@
+/* The inside of a Gaussian process: see include/mercer/gp.h for the model.
+ *
+ * With A = K + diag(noise) = L L' on the distinct rows, and T and U as in likelihood.h, a point
+ * with covariances k and trend terms h has
+ *
+ *     mean = k' alpha + h' beta,    variance = k(x, x) - |inverse(L) k|^2 + |T' h - U' k|^2. */
+#ifndef MERCER_MODEL_GP_H
+#define MERCER_MODEL_GP_H
+
+#include "model/expansion.h"
+#include "model/tuning.h"
+#include "solve/likelihood.h"
+
+#include <mercer/gp.h>
+
+/* Fills in a model that model_begin started as GP_KIND, for model_finish. The data and the options
+ * have been checked. A `tuning` that is not NULL gives the kernel and the noise, and nothing more
+ * is tuned; it was made on the columns that the options' `scale` gives, and with their
+ * target_scales. */
+mercer_status gp_fit(mercer_context *context, const mercer_kernel *kernel,
+                     const mercer_dataset *data, const mercer_gp_options *options,
+                     const Tuning *tuning, mercer_model *model);
+
+/* Equal rows are one observation, at their precision-weighted mean, which is exact. */
+typedef struct Merged {
+    Matrix y; /* (target - offset) / target_scale */
+    double *offsets, *noise;
+    Matrix trend;
+
+    /* What the scatter about those means says. */
+    int64_t measurements;  /* rows, with the copies that have no noise counted once */
+    double *scatter;       /* for each target, the sum of squared deviations over variances */
+    double log_normaliser; /* of its density, for one target */
+    bool contradictory;    /* some equal rows have different targets, but no noise */
+} Merged;
+
+enum {
+    POSTERIOR_MISSING,
+    POSTERIOR_BEING_MADE,
+    POSTERIOR_READY
+};
+
+typedef struct Posterior {
+    _Atomic int state;
+    Arena arena;
+    Cholesky factor;
+    Likelihood likelihood;
+    double jitter;
+} Posterior;
+
+typedef struct Gp {
+    OpenExpansion expansion; /* on the first of each set of equal rows */
+    mercer_gp_mean mean;
+    double noise, mean_row_noise;
+    Matrix observations, noises, target_means, target_scales;
+    Matrix groups; /* each row's place among the distinct ones, or -1 if it has no weight */
+    Merged merged;
+
+    int64_t term_count;
+    const char **component_names;
+
+    /* The one part of a model that changes: once, through gp_posterior. */
+    Posterior *posterior;
+    const double *packed_factor; /* from a file, or NULL */
+} Gp;
+
+extern const mercer_option *const GP_RECORDED_OPTIONS;
+
+static inline double gp_scale(const Gp *gp, int64_t target) {
+    return matrix_get(gp->target_scales, 0, target);
+}
+
+static inline int64_t gp_group(const Gp *gp, int64_t row) {
+    return (int64_t)matrix_get(gp->groups, row, 0);
+}
+
+/* One row's target, in the units of the merged ones. */
+static inline double gp_target(const Gp *gp, int64_t row, int64_t target) {
+    double centred = matrix_get(gp->observations, row, target) - gp->merged.offsets[target];
+    return centred / gp_scale(gp, target);
+}
+
+/* gp_state.c */
+
+/* Validates the state, and makes *gp the model's predictor. */
+mercer_status gp_read(mercer_context *context, mercer_model *model, Gp **gp);
+
+/* Fails unless the model is a Gaussian process. */
+mercer_status gp_of(mercer_context *context, const mercer_model *model, const Gp **gp);
+
+/* Whether the factor is made by the fit, and saved. */
+bool gp_keeps_factor(const Gp *gp);
+
+/* gp_rows.c */
+
+/* Writes each row's variance to the column `noises`, and -1 to `groups` for a weight of 0. */
+mercer_status gp_describe_rows(mercer_context *context, double noise, const double *row_noise,
+                               const double *weights, Matrix noises, Matrix groups);
+
+/* Numbers the sets of equal rows of x in `groups`, but for the rows that are marked -1. */
+mercer_status gp_group_rows(mercer_context *context, Matrix x, bool precomputed, Matrix groups);
+
+mercer_status gp_merge(mercer_context *context, Arena *arena, Gp *gp);
+
+/* The terms of the mean function at x: none, 1, or 1 and x - centres. */
+mercer_status gp_trend(mercer_context *context, Arena *arena, mercer_gp_mean mean, Matrix centres,
+                       Matrix x, Matrix *trend);
+
+/* gp_posterior.c */
+
+mercer_status gp_check_factor_memory(mercer_context *context, int64_t size);
+
+/* Factors K + diag(noise) + jitter I, and raises the posterior's jitter if it must. */
+mercer_status gp_factor(mercer_context *context, const Operator *k, const double *noise,
+                        Posterior *posterior);
+
+/* Completes a posterior that has its factor. */
+mercer_status gp_condition(mercer_context *context, const Gp *gp, Posterior *posterior);
+
+/* Makes the posterior if no thread has yet, or waits for the one that is making it. */
+mercer_status gp_posterior(mercer_context *context, const Gp *gp, const Posterior **posterior);
+
+int64_t gp_trend_rank(const Gp *gp, const Posterior *posterior);
+
+double gp_log_evidence(const Gp *gp, const Posterior *posterior);
+
+/* gp_solve.c */
+
+/* Refuses a kernel that is not a covariance on the rows x. */
+mercer_status gp_require_definite(mercer_context *context, const Program *program, Matrix x);
+
+/* Finds the means, and the posterior too unless that can wait. `rows` are the distinct rows as the
+ * kernel sees them. */
+mercer_status gp_solve(mercer_context *context, mercer_model *model, Gp *gp, Matrix rows,
+                       bool fit_scales);
+
+/* Records the means and the report of a posterior that was made in another way. */
+mercer_status gp_adopt_posterior(mercer_context *context, mercer_model *model, Gp *gp);
+
+/* gp_spread.c */
+
+/* All of the process, or a component of it. */
+typedef struct Part {
+    const Gp *gp;
+    const Posterior *posterior; /* NULL for the prior */
+    const Basis *basis;         /* NULL for the mean function alone */
+    bool trend;
+} Part;
+
+/* For a block of points, a row for each. Both are on the host. */
+typedef struct Projection {
+    Matrix explained; /* inverse(L) k */
+    Matrix added;     /* T' h - U' k */
+} Projection;
+
+mercer_status gp_whole(mercer_context *context, const Gp *gp, bool prior, Part *part);
+
+/* x is a view, in the sense of expansion_view. */
+mercer_status gp_project(mercer_context *context, Arena *arena, const Part *part, Matrix x,
+                         Projection *projection);
+
+/* How many rows to project at once. */
+int64_t gp_block_rows(const Gp *gp, int64_t rows);
+
+/* out (m x t) = the variances for the query's raw rows. */
+mercer_status gp_variance(mercer_context *context, const Part *part, const mercer_gp_query *query,
+                          Matrix out);
+
+mercer_status gp_allocate_square(mercer_context *context, Arena *arena, int64_t size,
+                                 Matrix *square);
+
+/* Such an `out` = the covariance for a target of scale 1. The prior's variances go to the column
+ * `prior_variances`, unless that is NULL. */
+mercer_status gp_covariance(mercer_context *context, const Gp *gp, const mercer_gp_query *query,
+                            Matrix out, const Matrix *prior_variances);
+
+mercer_status gp_check_query(mercer_context *context, const mercer_model *model,
+                             const mercer_gp_query *query, bool diagonal, const Gp **gp);
+
+mercer_status gp_predict_spread(mercer_context *context, const mercer_model *model, Matrix x,
+                                const Spread *out);
+
+/* gp_components.c */
+
+mercer_status gp_name_components(mercer_context *context, mercer_model *model, Gp *gp);
+
+/* out (m x t) = the mean function at the raw rows x. */
+mercer_status gp_mean_function(mercer_context *context, Arena *arena, const Gp *gp, Matrix x,
+                               Matrix out);
+
+#endif

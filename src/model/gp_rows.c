@@ -1,0 +1,129 @@
+/* A Gaussian process's training rows: their noise, which of them are equal, and their merger. */
+#include "base/groups.h"
+#include "model/gp.h"
+#include "solve/columns.h"
+
+#include <math.h>
+
+mercer_status gp_describe_rows(mercer_context *context, double noise, const double *row_noise,
+                               const double *weights, Matrix noises, Matrix groups) {
+    for (int64_t i = 0; i < noises.rows; i++) {
+        double own = row_noise ? row_noise[i] : 0, weight = weights ? weights[i] : 1;
+        if (!(own >= 0 && isfinite(own)))
+            return FAIL(context, MERCER_INVALID_ARGUMENT,
+                        "the noise of row %" PRId64
+                        " (counting from 0) is %g, but a variance must be finite and not negative",
+                        i, own);
+        entries(noises)[i] = weight > 0 ? (noise + own) / weight : 0;
+        entries(groups)[i] = weight > 0 ? 0 : -1;
+        if (!isfinite(entries(noises)[i]))
+            return FAIL(context, MERCER_NUMERICAL_ERROR,
+                        "the noise of row %" PRId64
+                        " (counting from 0) overflows at its weight, %g",
+                        i, weight);
+    }
+    return MERCER_OK;
+}
+
+static mercer_status group_rows_of(mercer_context *context, Arena *arena, Matrix x,
+                                   bool precomputed, double *labels) {
+    int64_t *indices;
+    ALLOCATE(context, arena, indices, x.rows);
+    Selection kept = {indices, 0};
+    for (int64_t i = 0; i < x.rows; i++)
+        if (labels[i] >= 0)
+            indices[kept.count++] = i;
+    if (kept.count < x.rows)
+        TRY(matrix_gather(context, arena, x, kept, precomputed ? kept : select_all(x.columns), &x));
+    Groups groups;
+    TRY(groups_find(context, arena, x, NULL, &groups));
+    for (int64_t k = 0; k < kept.count; k++)
+        labels[indices[k]] = (double)groups.labels[k];
+    return MERCER_OK;
+}
+
+mercer_status gp_group_rows(mercer_context *context, Matrix x, bool precomputed, Matrix groups) {
+    Arena arena = {0};
+    return arena_finish(&arena, group_rows_of(context, &arena, x, precomputed, groups.data));
+}
+
+mercer_status gp_trend(mercer_context *context, Arena *arena, mercer_gp_mean mean, Matrix centres,
+                       Matrix x, Matrix *trend) {
+    int64_t terms = mean == MERCER_MEAN_ZERO ? 0 : 1 + centres.columns;
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, terms, trend));
+    for (int64_t i = 0; i < x.rows; i++)
+        for (int64_t k = 0; k < terms; k++)
+            matrix_set(*trend, i, k,
+                       k ? matrix_get(x, i, k - 1) - matrix_get(centres, 0, k - 1) : 1);
+    return MERCER_OK;
+}
+
+/* Precisions are taken relative to the greatest in a set, so that a noise of 0 needs no case of its
+ * own: such rows count 1 each, and the others 0. A running mean of equal targets is exact. */
+static void average(const Gp *gp, Merged *merged, double *totals) {
+    const double *noises = gp->noises.data;
+    int64_t t = merged->y.columns;
+    matrix_fill(merged->y, 0);
+    for (int64_t set = 0; set < merged->y.rows; set++)
+        merged->noise[set] = INFINITY;
+    for (int64_t i = 0, set; i < gp->groups.rows; i++)
+        if ((set = gp_group(gp, i)) >= 0)
+            merged->noise[set] = fmin(merged->noise[set], noises[i]);
+    for (int64_t i = 0; i < gp->groups.rows; i++) {
+        int64_t set = gp_group(gp, i);
+        double precision = set < 0 ? 0 : noises[i] > 0 ? merged->noise[set] / noises[i] : 1;
+        if (precision == 0)
+            continue;
+        totals[set] += precision;
+        double *mean = matrix_address(merged->y, set, 0);
+        for (int64_t j = 0; j < t; j++)
+            mean[j] += precision / totals[set] * (gp_target(gp, i, j) - mean[j]);
+    }
+    for (int64_t set = 0; set < merged->y.rows; set++)
+        merged->noise[set] /= totals[set];
+}
+
+/* The density of a set's targets is that of their mean, times one that the function has no part in.
+ */
+static void measure_scatter(const Gp *gp, Merged *merged) {
+    for (int64_t i = 0; i < gp->groups.rows; i++) {
+        int64_t set = gp_group(gp, i);
+        if (set < 0)
+            continue;
+        double noise = matrix_get(gp->noises, i, 0);
+        for (int64_t j = 0; j < merged->y.columns; j++) {
+            double gap = gp_target(gp, i, j) - matrix_get(merged->y, set, j);
+            merged->scatter[j] += noise > 0 ? gap * gap / noise : 0;
+            merged->contradictory |= noise == 0 && gap != 0;
+        }
+        bool first = selected(gp->expansion.rows, set) == i;
+        double own = noise > 0 ? log(2 * M_PI * noise) : 0;
+        double shared = first && merged->noise[set] > 0 ? log(2 * M_PI * merged->noise[set]) : 0;
+        merged->log_normaliser += (shared - own) / 2;
+        merged->measurements += (noise > 0) + (first && merged->noise[set] == 0);
+    }
+}
+
+mercer_status gp_merge(mercer_context *context, Arena *arena, Gp *gp) {
+    const OpenExpansion *expansion = &gp->expansion;
+    int64_t n = expansion->rows.count, t = gp->observations.columns, row, column;
+    Merged *merged = &gp->merged;
+    double *totals;
+    *merged = (Merged){0};
+    ALLOCATE(context, arena, merged->offsets, t);
+    ALLOCATE(context, arena, merged->scatter, t);
+    ALLOCATE(context, arena, merged->noise, n);
+    ALLOCATE(context, arena, totals, n);
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, n, t, &merged->y));
+    /* A fitted mean takes up any offset, and one of the targets keeps the most digits. */
+    for (int64_t j = 0; j < t; j++)
+        merged->offsets[j] = gp->mean == MERCER_MEAN_ZERO
+                                 ? matrix_get(gp->target_means, 0, j)
+                                 : matrix_get(gp->observations, selected(expansion->rows, 0), j);
+    average(gp, merged, totals);
+    if (matrix_find_nonfinite(merged->y, &row, &column))
+        return FAIL(context, MERCER_NUMERICAL_ERROR, "the scaled targets overflow");
+    measure_scatter(gp, merged);
+    return gp_trend(context, arena, gp->mean, expansion->centres, expansion->points,
+                    &merged->trend);
+}

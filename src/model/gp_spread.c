@@ -1,0 +1,272 @@
+/* A Gaussian process's variances and covariances: gp.h has the formula. */
+#include "model/gp.h"
+#include "solve/columns.h"
+
+#include <math.h>
+
+/* A block of covariances has rows enough for matrix products to run at full speed, or more if the
+ * training rows are few. */
+enum {
+    LEAST_BLOCK_ROWS = 1024,
+    BLOCK_ENTRIES = 1 << 21
+};
+
+static const char NEEDS_OWN_SIMILARITIES[] =
+    "error bars need each new row's similarity to itself, which a precomputed kernel's input "
+    "lacks: "
+    "give it as the query's `own` in C, or use a kernel expression";
+
+int64_t gp_block_rows(const Gp *gp, int64_t rows) {
+    int64_t width = gp->expansion.rows.count + gp->merged.trend.columns;
+    int64_t most = max_int64(LEAST_BLOCK_ROWS, BLOCK_ENTRIES / (width + 64));
+    return divide_up(rows, divide_up(rows, most));
+}
+
+mercer_status gp_whole(mercer_context *context, const Gp *gp, bool prior, Part *part) {
+    *part = (Part){.gp = gp, .basis = &gp->expansion.basis, .trend = true};
+    return prior ? MERCER_OK : gp_posterior(context, gp, &part->posterior);
+}
+
+/* Leaves inverse(L) k in `explained`, and takes U' k from `added`. */
+static mercer_status explain(mercer_context *context, Arena *arena, const Part *part, Matrix x,
+                             Projection *projection) {
+    const Backend *backend = part->basis->backend;
+    const Cholesky *factor = &part->posterior->factor;
+    const Points *points;
+    Matrix k;
+    TRY(mercer_context_check_memory(context, sizeof(double) * (double)x.rows * (double)factor->size,
+                                    "the covariances with the training rows"));
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, factor->size,
+                        &projection->explained));
+    TRY(backend->stage(context, arena, projection->explained, &k));
+    TRY(backend->prepare(context, arena, part->basis->program, x, MERCER_FLOAT64,
+                         part->basis->points, &points));
+    TRY(backend->store(context, points, part->basis->points, 0, 0, k));
+    TRY(host_multiply(context, -1, projection->explained, part->posterior->likelihood.u, 1,
+                      projection->added));
+    TRY(cholesky_substitute(context, factor, false, matrix_transposed(k)));
+    return backend->copy(context, k, projection->explained);
+}
+
+mercer_status gp_project(mercer_context *context, Arena *arena, const Part *part, Matrix x,
+                         Projection *projection) {
+    const Gp *gp = part->gp;
+    *projection = (Projection){.explained.rows = x.rows, .added.rows = x.rows};
+    if (!part->posterior)
+        return MERCER_OK;
+    Matrix t = part->posterior->likelihood.t, terms;
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, t.columns, &projection->added));
+    matrix_fill(projection->added, 0);
+    if (part->trend) {
+        TRY(gp_trend(context, arena, gp->mean, gp->expansion.centres, x, &terms));
+        TRY(host_multiply(context, 1, terms, t, 0, projection->added));
+    }
+    return part->basis ? explain(context, arena, part, x, projection) : MERCER_OK;
+}
+
+/* out = K(x, x), or its diagonal if `out` is one column. A precomputed kernel's program is applied
+ * to the entries of `own`, as if they were similarities to training rows. */
+static mercer_status prior_covariance(mercer_context *context, Arena *arena, const Part *part,
+                                      Matrix x, Matrix own, Matrix out) {
+    if (!part->basis) {
+        matrix_fill(out, 0);
+        return MERCER_OK;
+    }
+    const Program *program = part->basis->program;
+    Basis basis;
+    if (part->gp->expansion.precomputed) {
+        TRY(basis_prepare(context, arena, program, (Matrix){.rows = own.columns}, MERCER_FLOAT64,
+                          &basis));
+        return basis_gram(context, &basis, &own, out);
+    }
+    TRY(basis_prepare(context, arena, program, x, MERCER_FLOAT64, &basis));
+    return out.columns == 1 ? basis.backend->diagonal(context, basis.points, out)
+                            : basis_gram(context, &basis, NULL, out);
+}
+
+static double row_squares(Matrix a, int64_t i) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t k = 0; k < a.columns; k++)
+        sum += entries(a)[i * a.columns + k] * entries(a)[i * a.columns + k];
+    return sum;
+}
+
+/* Turns a column of prior variances into the posterior's. Rounding must not make one negative. */
+static void update_variances(const mercer_context *context, const Projection *projection,
+                             double noise, Matrix variances) {
+    Matrix explained = projection->explained;
+    int threads = context_threads(context, 16 * (double)(explained.rows * explained.columns));
+#pragma omp parallel for num_threads(threads)
+    for (int64_t i = 0; i < variances.rows; i++) {
+        double left = matrix_get(variances, i, 0) - row_squares(explained, i);
+        matrix_set(variances, i, 0,
+                   (left < 0 ? 0 : left) + row_squares(projection->added, i) + noise);
+    }
+}
+
+static mercer_status check_finite(mercer_context *context, Matrix out) {
+    int64_t row, column;
+    if (matrix_find_nonfinite(out, &row, &column))
+        return FAIL(context, MERCER_NUMERICAL_ERROR,
+                    "the variance at row %" PRId64 " (counting from 0) overflows", row);
+    return MERCER_OK;
+}
+
+static mercer_status block_variance(mercer_context *context, Arena *arena, const Part *part,
+                                    const mercer_gp_query *query, int64_t first, Matrix out) {
+    const Gp *gp = part->gp;
+    Matrix x = matrix_rows(query->x, first, out.rows), own = query->own, variances;
+    if (gp->expansion.precomputed)
+        own = matrix_rows(own.columns > 1 ? matrix_diagonal(own) : own, first, out.rows);
+    Projection projection;
+    TRY(expansion_view(context, arena, &gp->expansion, &x));
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, 1, &variances));
+    TRY(prior_covariance(context, arena, part, x, own, variances));
+    TRY(gp_project(context, arena, part, x, &projection));
+    update_variances(context, &projection, query->noisy ? gp->noise : 0, variances);
+    for (int64_t i = 0; i < out.rows; i++)
+        for (int64_t j = 0; j < out.columns; j++)
+            matrix_set(out, i, j, entries(variances)[i] * gp_scale(gp, j) * gp_scale(gp, j));
+    return MERCER_OK;
+}
+
+mercer_status gp_variance(mercer_context *context, const Part *part, const mercer_gp_query *query,
+                          Matrix out) {
+    if (part->gp->expansion.precomputed && !query->own.data)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s", NEEDS_OWN_SIMILARITIES);
+    int64_t block = gp_block_rows(part->gp, out.rows);
+    TRY(progress_begin(context, "finding error bars"));
+    for (int64_t first = 0; first < out.rows; first += block) {
+        double done = (double)first / (double)out.rows;
+        TRY(progress_span(context, done, done));
+        Arena arena = {0};
+        TRY(arena_finish(
+            &arena, block_variance(context, &arena, part, query, first,
+                                   matrix_rows(out, first, min_int64(block, out.rows - first)))));
+    }
+    TRY(check_finite(context, out));
+    return progress_end(context);
+}
+
+mercer_status gp_predict_spread(mercer_context *context, const mercer_model *model, Matrix x,
+                                const Spread *out) {
+    const Gp *gp = model->predictor;
+    Part part;
+    TRY(gp_whole(context, gp, false, &part));
+    TRY(gp_variance(context, &part, &(mercer_gp_query){.x = x}, out->function_variance));
+    for (int64_t j = 0; j < model->target_count; j++)
+        matrix_fill(matrix_columns(out->noise_variance, j, 1),
+                    (gp->noise + gp->mean_row_noise) * gp_scale(gp, j) * gp_scale(gp, j));
+    return model->kind->predict(context, model, x, out->mean);
+}
+
+mercer_status gp_check_query(mercer_context *context, const mercer_model *model,
+                             const mercer_gp_query *query, bool diagonal, const Gp **gp) {
+    TRY(gp_of(context, model, gp));
+    REQUIRE(context, query);
+    TRY(model_check_input(context, model, &query->x));
+    if (!(*gp)->expansion.precomputed)
+        return MERCER_OK;
+    if (!query->own.data)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s", NEEDS_OWN_SIMILARITIES);
+    int64_t m = query->x.rows;
+    TRY(matrix_check_input(context, "own", &query->own));
+    return matrix_check_output(context, "own", &query->own, m,
+                               diagonal && query->own.columns == 1 ? 1 : m);
+}
+
+mercer_status mercer_gp_variance(mercer_context *context, const mercer_model *model,
+                                 const mercer_gp_query *query, const mercer_matrix *out) {
+    const Gp *gp;
+    Part part;
+    TRY(gp_check_query(context, model, query, true, &gp));
+    TRY(matrix_check_output(context, "out", out, query->x.rows, model->target_count));
+    if (out->rows == 0)
+        return MERCER_OK;
+    TRY(gp_whole(context, gp, query->prior, &part));
+    return gp_variance(context, &part, query, *out);
+}
+
+/* c -= a a' below the diagonal, in strips, so that the job can be cancelled. */
+static mercer_status subtract_outer(mercer_context *context, Arena *arena, Matrix host_a,
+                                    Matrix host_c) {
+    const Backend *backend = backend_of(context);
+    Matrix a, c;
+    TRY(backend_import(context, arena, backend, host_a, MERCER_FLOAT64, &a));
+    TRY(backend_import(context, arena, backend, host_c, MERCER_FLOAT64, &c));
+    for (int64_t first = 0; first < c.rows; first += PANEL_WIDTH) {
+        int64_t rows = c.rows - first;
+        TRY(backend->dense->subtract_outer(
+            context, matrix_rows(a, first, rows),
+            matrix_block(c, first, first, rows, min_int64(PANEL_WIDTH, rows))));
+        TRY(progress_report(context, (double)first / (double)c.rows));
+    }
+    return backend->copy(context, c, host_c);
+}
+
+mercer_status gp_allocate_square(mercer_context *context, Arena *arena, int64_t size,
+                                 Matrix *square) {
+    TRY(mercer_context_check_memory(context, sizeof(double) * (double)size * (double)size,
+                                    "the covariance matrix"));
+    return matrix_allocate(context, arena, MERCER_FLOAT64, size, size, square);
+}
+
+static mercer_status covariance(mercer_context *context, Arena *arena, const Gp *gp,
+                                const mercer_gp_query *query, Matrix out,
+                                const Matrix *prior_variances) {
+    Matrix x = query->x, variances;
+    Part part;
+    Projection projection;
+    TRY(gp_whole(context, gp, query->prior, &part));
+    TRY(expansion_view(context, arena, &gp->expansion, &x));
+    TRY(progress_begin(context, "finding the covariance"));
+    TRY(progress_span(context, 0, 0));
+    TRY(prior_covariance(context, arena, &part, x, query->own, out));
+    TRY(matrix_duplicate(context, arena, matrix_diagonal(out), &variances));
+    if (prior_variances)
+        matrix_copy(variances, *prior_variances);
+
+    TRY(gp_project(context, arena, &part, x, &projection));
+    TRY(progress_span(context, 0.5, 1));
+    if (projection.explained.columns > 0)
+        TRY(subtract_outer(context, arena, projection.explained, out));
+    TRY(host_multiply(context, 1, projection.added, matrix_transposed(projection.added), 1, out));
+    update_variances(context, &projection, query->noisy ? gp->noise : 0, variances);
+    matrix_copy(variances, matrix_diagonal(out));
+    matrix_mirror_lower(out);
+    TRY(check_finite(context, out));
+    return progress_end(context);
+}
+
+mercer_status gp_covariance(mercer_context *context, const Gp *gp, const mercer_gp_query *query,
+                            Matrix out, const Matrix *prior_variances) {
+    Arena arena = {0};
+    return arena_finish(&arena, covariance(context, &arena, gp, query, out, prior_variances));
+}
+
+static mercer_status scaled_covariances(mercer_context *context, Arena *arena, const Gp *gp,
+                                        const mercer_gp_query *query, Matrix out) {
+    int64_t m = out.rows, t = gp->target_scales.columns;
+    Matrix unit = out;
+    if (t > 1 || out.precision != MERCER_FLOAT64 || out.column_stride != 1 || out.row_stride != m)
+        TRY(gp_allocate_square(context, arena, m, &unit));
+    TRY(gp_covariance(context, gp, query, unit, NULL));
+    for (int64_t i = 0; i < m; i++)
+        for (int64_t k = 0; k < m; k++)
+            for (int64_t j = 0; j < t; j++)
+                matrix_set(out, i, k * t + j,
+                           entries(unit)[i * m + k] * gp_scale(gp, j) * gp_scale(gp, j));
+    return check_finite(context, out);
+}
+
+mercer_status mercer_gp_covariance(mercer_context *context, const mercer_model *model,
+                                   const mercer_gp_query *query, const mercer_matrix *out) {
+    const Gp *gp;
+    TRY(gp_check_query(context, model, query, false, &gp));
+    int64_t m = query->x.rows;
+    TRY(matrix_check_output(context, "out", out, m, m * model->target_count));
+    Arena arena = {0};
+    return m == 0 ? MERCER_OK
+                  : arena_finish(&arena, scaled_covariances(context, &arena, gp, query, *out));
+}
