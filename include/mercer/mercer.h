@@ -2,6 +2,7 @@
 #ifndef MERCER_MERCER_H
 #define MERCER_MERCER_H
 
+#include <mercer/check.h>
 #include <mercer/context.h>
 #include <mercer/features.h>
 #include <mercer/gp.h>
@@ -11,6 +12,7 @@
 #include <mercer/model.h>
 #include <mercer/options.h>
 #include <mercer/output.h>
+#include <mercer/repair.h>
 #include <mercer/table.h>
 
 #endif

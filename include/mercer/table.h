@@ -57,6 +57,7 @@ typedef struct mercer_table_request {
     mercer_columns weights; /* at most one column, of numbers that are not negative */
     mercer_columns text;    /* kept as written, to be copied out or encoded */
     mercer_columns groups;  /* at most one column, of numbers or text, with no empty cell */
+    bool rounding;          /* whether to note how finely the numbers were written */
 } mercer_table_request;
 
 /* What was read: contiguous row-major arrays that live as long as the table. */
@@ -66,6 +67,11 @@ typedef struct mercer_table_rows {
     const char *const *text;       /* UTF-8 */
     int64_t skipped;               /* rows left out for a missing target */
     const int64_t *groups;         /* equal for equal cells; NULL unless asked for */
+
+    /* If asked for: half the last of a fixed number of decimals, or else the number of significant
+     * digits. Each is NaN where it does not apply. Both are for .npy, for whole numbers of under six
+     * digits, and for numbers with all of float64's digits. */
+    double rounding, digits;
 } mercer_table_rows;
 
 /* Sets the defaults: mercer_table_options_init(&options, sizeof options). */

@@ -52,8 +52,12 @@ typedef struct DenseOperations {
     mercer_status (*column_squares)(mercer_context *context, Matrix a, double *sums);
 
     /* Overwrites the rows of a symmetric, row-major, float64 a with its eigenvectors, and writes
-     * the eigenvalues to the host in rising order. Takes twice a's memory besides. */
+     * the eigenvalues to the host in rising order. Reads the upper triangle, and takes twice a's
+     * memory besides. */
     mercer_status (*diagonalise)(mercer_context *context, Matrix a, double *eigenvalues);
+
+    /* The same without the vectors, or the memory. Spoils a. */
+    mercer_status (*eigenvalues)(mercer_context *context, Matrix a, double *eigenvalues);
 } DenseOperations;
 
 typedef struct Backend {

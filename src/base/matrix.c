@@ -100,6 +100,16 @@ void matrix_fill(Matrix a, double value) {
     matrix_copy((Matrix){&value, a.rows, a.columns, 0, 0, MERCER_FLOAT64}, a);
 }
 
+double matrix_largest(Matrix a) {
+    if (is_column_major(a))
+        a = matrix_transposed(a);
+    double largest = 0;
+    for (int64_t i = 0; i < a.rows; i++)
+        for (int64_t j = 0; j < a.columns; j++)
+            largest = fabs(matrix_get(a, i, j)) > largest ? fabs(matrix_get(a, i, j)) : largest;
+    return largest;
+}
+
 /* x * 0 is NaN exactly when x is not finite, and a sum without branches vectorises. */
 static bool all_finite(Matrix a) {
     if (is_column_major(a))

@@ -71,6 +71,13 @@ static inline Matrix matrix_transposed(Matrix a) {
     return (Matrix){a.data, a.columns, a.rows, a.column_stride, a.row_stride, a.precision};
 }
 
+/* With the rows in the opposite order. */
+static inline Matrix matrix_reversed(Matrix a) {
+    a.data = matrix_address(a, a.rows - 1, 0);
+    a.row_stride = -a.row_stride;
+    return a;
+}
+
 /* Of a square matrix, as a column. */
 static inline Matrix matrix_diagonal(Matrix a) {
     return (Matrix){a.data, a.rows, 1, a.row_stride + a.column_stride, 1, a.precision};
@@ -90,6 +97,9 @@ void matrix_fill(Matrix a, double value);
 
 /* Makes a square matrix symmetric, from its lower triangle. */
 void matrix_mirror_lower(Matrix a);
+
+/* The largest magnitude of an entry. */
+double matrix_largest(Matrix a);
 
 /* Finds the first NaN or infinity, if there is one. */
 bool matrix_find_nonfinite(Matrix a, int64_t *row, int64_t *column);

@@ -3,9 +3,6 @@
 #include "kernel/coordinates.h"
 #include "solve/cholesky.h"
 
-#include <float.h>
-#include <math.h>
-
 /* In operations: reading an entry back from memory, and computing one that is worth keeping. */
 static const double READING_COST = 32;
 static const double KEEPING_COST = 200;
@@ -95,33 +92,9 @@ mercer_status gram_operator_computed(mercer_context *context, Arena *arena, cons
     return MERCER_OK;
 }
 
-static mercer_status try_sample(mercer_context *context, Arena *arena, const Program *program,
-                                Matrix x, bool *indefinite) {
-    int64_t step = min_int64(divide_up(x.rows, 512), 8);
-    x.rows = divide_up(x.rows, step);
-    x.row_stride *= step;
-    double rounding = 1e-9;
-    if (program_uses(program, STATISTIC_STORED)) {
-        x.columns = x.rows;
-        x.column_stride *= step;
-        rounding = 1e-4; /* it may have passed through float32, or a file with six digits */
-    }
-    Operator k, shifted;
-    TRY(gram_operator(context, arena, program, x, &k));
-    double largest = 0;
-    for (int64_t i = 0; i < k.size; i++)
-        largest = fmax(largest, fabs(k.diagonal[i]));
-    TRY(operator_shifted(context, arena, &k, NULL, rounding * largest + 2 * DBL_MIN, &shifted));
-    Cholesky factor;
-    bool definite;
-    TRY(progress_begin(context, "checking the kernel"));
-    TRY(cholesky_factor(context, arena, &shifted, MERCER_FLOAT64, &factor, &definite));
-    *indefinite = !definite;
-    return progress_end(context);
-}
-
-mercer_status gram_sample_indefinite(mercer_context *context, const Program *program, Matrix x,
-                                     bool *indefinite) {
-    Arena arena = {0};
-    return arena_finish(&arena, try_sample(context, &arena, program, x, indefinite));
+mercer_status matrix_operator(mercer_context *context, Arena *arena, Matrix k, Operator *a) {
+    static const Leaf LEAF = {.statistic = STATISTIC_STORED, .profile = PROFILE_IDENTITY};
+    static const Instruction PUSH = {.operation = OPERATION_LEAF};
+    static const Program STORED = {&LEAF, 1, &PUSH, 1, .stack_depth = 1};
+    return create(context, arena, &STORED, k, false, a);
 }

@@ -15,9 +15,7 @@ mercer_status gram_operator(mercer_context *context, Arena *arena, const Program
 mercer_status gram_operator_computed(mercer_context *context, Arena *arena, const Program *program,
                                      Matrix x, Operator *k, const Basis **basis);
 
-/* Looks for a negative eigenvalue beyond rounding, on evenly spaced rows: all of them up to 512,
- * and an eighth of a large set. Finding none proves nothing about the others. */
-mercer_status gram_sample_indefinite(mercer_context *context, const Program *program, Matrix x,
-                                     bool *indefinite);
+/* The same for a square host matrix, of which the lower triangle counts. */
+mercer_status matrix_operator(mercer_context *context, Arena *arena, Matrix k, Operator *a);
 
 #endif

@@ -21,6 +21,7 @@ enum {
 typedef struct Piece {
     const char *next;
     int64_t first_row, lines, done;
+    Digits digits;
 } Piece;
 
 mercer_status bulk_start(mercer_context *context, mercer_table *table,
@@ -75,7 +76,7 @@ static const char *pass_spaces(const char *text) {
     return text;
 }
 
-static const char *read_line(const Bulk *bulk, const char *text, int64_t row) {
+static const char *read_line(const Bulk *bulk, const char *text, int64_t row, Digits *digits) {
     const mercer_table *table = bulk->table;
     double *inputs = (double *)table->inputs.bytes + row * bulk->input_count;
     double *targets = (double *)table->targets.bytes + row * bulk->target_count;
@@ -85,12 +86,15 @@ static const char *read_line(const Bulk *bulk, const char *text, int64_t row) {
             return NULL;
         text = pass_spaces(text);
         int64_t slot = bulk->slots[j], target = slot - bulk->input_count;
+        const char *cell = text;
         if (slot == UNUSED)
             text = pass_cell(text, delimiter, j == 0);
         else
             text = read_number(bulk, text, target < 0 ? &inputs[slot] : &targets[target]);
         if (!text)
             return NULL;
+        if (digits_wanted(digits) && slot != UNUSED)
+            digits_note(digits, cell, text, bulk->mark);
     }
     text = pass_spaces(text);
     text += *text == '\r';
@@ -99,8 +103,9 @@ static const char *read_line(const Bulk *bulk, const char *text, int64_t row) {
 
 static void read_piece(const Bulk *bulk, Piece *shared) {
     Piece piece = *shared;
+    piece.digits = bulk->table->digits;
     for (; piece.done < piece.lines; piece.done++) {
-        const char *next = read_line(bulk, piece.next, piece.first_row + piece.done);
+        const char *next = read_line(bulk, piece.next, piece.first_row + piece.done, &piece.digits);
         if (!next || next - piece.next > MAX_CELL_BYTES)
             break;
         piece.next = next;
@@ -166,6 +171,8 @@ mercer_status bulk_read(mercer_context *context, Bulk *bulk, char mark, int64_t 
     const Piece *last = pieces;
     while (last->done == last->lines && last + 1 < pieces + threads)
         last++;
+    for (const Piece *piece = pieces; piece <= last; piece++)
+        digits_merge(&table->digits, piece->digits);
     *count = last->first_row + last->done - kept;
     source_pass(&table->source, (size_t)(last->next - text), *count);
     adapt(bulk, last->done < last->lines, *count);

@@ -3,6 +3,7 @@
 #define MERCER_IO_TABLE_H
 
 #include "base/matrix.h"
+#include "io/digits.h"
 #include "io/npy.h"
 #include "io/record.h"
 
@@ -40,6 +41,7 @@ struct mercer_table {
     char notes[MAX_NOTES][NOTE_CAPACITY];
     int note_count;
 
+    Digits digits;
     Buffer inputs, targets, weights, text, groups;
 };
 

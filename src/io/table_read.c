@@ -90,7 +90,11 @@ static CellKind parse_cell(Reading *reading, int64_t column, double *value) {
     CellKind kind = cell_parse(cell, *tried, given, value);
     if (kind == CELL_NUMBER && mark)
         learn_mark(reading, column, cell, *mark);
-    return kind == CELL_TEXT && !given && parse_grouped(reading, cell, value) ? CELL_NUMBER : kind;
+    if (kind == CELL_TEXT && !given && parse_grouped(reading, cell, value))
+        kind = CELL_NUMBER;
+    if (kind == CELL_NUMBER && digits_wanted(&table->digits))
+        digits_note(&reading->table->digits, cell, cell + strlen(cell), reading->mark);
+    return kind;
 }
 
 static bool is_all_words(const Record *record) {
@@ -281,7 +285,8 @@ static mercer_status hand_over(const Reading *reading, mercer_table_rows *rows) 
         request->weights.count ? (double *)table->weights.bytes : NULL,
         text,
         reading->seen - count,
-        request->groups.count ? (int64_t *)table->groups.bytes : NULL};
+        request->groups.count ? (int64_t *)table->groups.bytes : NULL, NAN, NAN};
+    digits_conclude(&table->digits, &rows->rounding, &rows->digits);
     return MERCER_OK;
 }
 
@@ -312,6 +317,7 @@ mercer_status mercer_table_read(mercer_context *context, mercer_table *table,
     REQUIRE(context, rows);
     TRY(check_request(context, table, request));
     table->was_read = true;
+    table->digits.wanted = request->rounding;
     Reading reading = {.context = context, .table = table, .request = request};
     if (table->options.decimal != MERCER_DECIMAL_AUTO) {
         reading.mark = table->options.decimal == MERCER_DECIMAL_COMMA ? ',' : '.';

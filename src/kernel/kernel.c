@@ -21,6 +21,29 @@ bool kernel_has_callback(const mercer_kernel *kernel) {
     return node_count_leaves(kernel->root, is_callback) > 0;
 }
 
+static bool is_doubtful(const KernelType *type) {
+    return !type->mercer;
+}
+
+bool kernel_is_known_mercer(const mercer_kernel *kernel) {
+    return node_count_leaves(kernel->root, is_doubtful) == 0;
+}
+
+static int64_t least_columns(const Node *node) {
+    int64_t least = 1;
+    for (const Node *child = node->children; child; child = child->next)
+        least = max_int64(least, least_columns(child));
+    for (int64_t j = 0; j < node->term.column_count; j++)
+        least = max_int64(least, node->term.columns[j].index + 1);
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        least = max_int64(least, node->term.parameters[slot].width);
+    return least;
+}
+
+int64_t kernel_least_columns(const mercer_kernel *kernel) {
+    return least_columns(kernel->root);
+}
+
 static mercer_status finish(mercer_context *context, mercer_kernel *kernel) {
     if (node_count_leaves(kernel->root, NULL) > MAX_TERMS)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "a kernel may have at most %d terms",

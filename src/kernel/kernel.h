@@ -24,4 +24,10 @@ bool kernel_is_precomputed(const mercer_kernel *kernel);
 
 bool kernel_has_callback(const mercer_kernel *kernel);
 
+/* Whether it is positive semi-definite by construction. */
+bool kernel_is_known_mercer(const mercer_kernel *kernel);
+
+/* The fewest columns that hold those it picks by index, and those its lists are for. */
+int64_t kernel_least_columns(const mercer_kernel *kernel);
+
 #endif

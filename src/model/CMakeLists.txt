@@ -6,3 +6,4 @@ target_sources(mercer_objects PRIVATE
 target_sources(mercer_objects PRIVATE
   gp.c gp_components.c gp_gradient.c gp_posterior.c gp_rows.c gp_sample.c gp_solve.c gp_spread.c
   gp_state.c gp_textbook.c gp_update.c)
+target_sources(mercer_objects PRIVATE repair.c)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const ModelKind *const KINDS[] = {&FEATURES_KIND, &GP_KIND, &KERNEL_RIDGE_KIND, NULL};
+static const ModelKind *const KINDS[] = {&FEATURES_KIND, &GP_KIND, &KERNEL_RIDGE_KIND, &REPAIR_KIND, NULL};
 
 mercer_status model_create(mercer_context *context, mercer_model **model) {
     *model = calloc(1, sizeof **model);

@@ -1,5 +1,6 @@
 /* A Gaussian process's means, from the exact factor or, where that can wait, by refinement. */
 #include "gram/operator.h"
+#include "gram/verdict.h"
 #include "model/gp.h"
 #include "solve/columns.h"
 #include "solve/regularised.h"

@@ -1,7 +1,7 @@
 /* Kernel ridge regression: see include/mercer/kernel_ridge.h for the problem. */
 #include "base/options.h"
 #include "gram/operator.h"
-#include "gram/symmetry.h"
+#include "gram/verdict.h"
 #include "kernel/kernel.h"
 #include "model/expansion.h"
 #include "model/repeats.h"

@@ -31,24 +31,35 @@ static mercer_status project(mercer_context *context, Arena *arena, const Operat
     return MERCER_OK;
 }
 
+mercer_status spectral_decompose(mercer_context *context, Arena *arena, const Operator *k,
+                                 const double *u, bool with_vectors, Decomposition *d) {
+    const DenseOperations *dense = k->backend->dense;
+    int64_t n = k->size;
+    TRY(mercer_context_check_memory(context, spectral_bytes(n) / (with_vectors ? 1 : 3),
+                                    "the eigendecomposition"));
+    TRY(k->backend->allocate(context, arena, MERCER_FLOAT64, n, n, &d->vectors));
+    TRY(progress_span(context, 0, 0));
+    TRY(k->store(context, k->map.self, 0, 0, d->vectors));
+    double removed = 0;
+    if (u)
+        TRY(project(context, arena, k, u, d->vectors, &removed));
+    ALLOCATE(context, arena, d->values, n);
+    TRY((with_vectors ? dense->diagonalise : dense->eigenvalues)(context, d->vectors, d->values));
+    d->noise = spectral_noise(n, fmax(fmax(-d->values[0], d->values[n - 1]), fabs(removed)));
+    if (!isfinite(d->noise))
+        return FAIL(context, MERCER_NUMERICAL_ERROR, "the eigenvalues of K overflow");
+    return MERCER_OK;
+}
+
 static mercer_status solve(mercer_context *context, Arena *arena, const Operator *k, double shift,
                            const double *u, Matrix b, Matrix x, Spectrum *spectrum) {
     const Backend *backend = k->backend;
     int64_t n = k->size;
-    Matrix vectors;
-    TRY(backend->allocate(context, arena, MERCER_FLOAT64, n, n, &vectors));
-    TRY(progress_span(context, 0, 0));
-    TRY(k->store(context, k->map.self, 0, 0, vectors));
-    double removed = 0;
-    if (u)
-        TRY(project(context, arena, k, u, vectors, &removed));
-    double *values;
-    ALLOCATE(context, arena, values, n);
-    TRY(backend->dense->diagonalise(context, vectors, values));
-
+    Decomposition d;
+    TRY(spectral_decompose(context, arena, k, u, true, &d));
+    Matrix vectors = d.vectors;
+    double *values = d.values, noise = d.noise;
     *spectrum = (Spectrum){.least = values[0], .greatest = values[n - 1]};
-    double norm = fmax(fmax(-values[0], values[n - 1]), fabs(removed));
-    double noise = spectral_noise(n, norm);
     for (int64_t i = 0; i < n; i++) {
         bool lost = fabs(values[i] + shift) <= noise;
         spectrum->dropped += lost;

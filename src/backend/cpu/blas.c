@@ -93,10 +93,10 @@ bool blas_factor(Matrix a) {
     return info == 0;
 }
 
-static mercer_status diagonalise(mercer_context *context, Arena *arena, Matrix a,
-                                 double *eigenvalues) {
+static mercer_status diagonalise(mercer_context *context, Arena *arena, Matrix a, bool vectors, double *eigenvalues) {
     int64_t n = a.rows;
-    int64_t work_size = 2 * n * n + 128 * n; /* the least allowed, and room for blocked steps */
+    /* The least allowed, and room for blocked steps. */
+    int64_t work_size = (vectors ? 2 * n * n : 0) + 128 * n;
     if (work_size > INT_MAX)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "an eigendecomposition of %" PRId64 " rows is past LAPACK's limit of 32,700",
@@ -107,14 +107,14 @@ static mercer_status diagonalise(mercer_context *context, Arena *arena, Matrix a
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, 1, work_size, &work));
     int info = 0;
     BLAS(dsyevd_)
-    ("V", "L", SIZE(n), a.data, SIZE(a.row_stride), eigenvalues, work.data, SIZE(work_size),
+    (vectors ? "V" : "N", "L", SIZE(n), a.data, SIZE(a.row_stride), eigenvalues, work.data, SIZE(work_size),
      integers, SIZE(5 * n + 3), &info, 1, 1);
     if (info != 0)
         return FAIL(context, MERCER_NUMERICAL_ERROR, "the eigendecomposition did not converge");
     return MERCER_OK;
 }
 
-mercer_status blas_diagonalise(mercer_context *context, Matrix a, double *eigenvalues) {
+mercer_status blas_diagonalise(mercer_context *context, Matrix a, bool vectors, double *eigenvalues) {
     Arena arena = {0};
-    return arena_finish(&arena, diagonalise(context, &arena, a, eigenvalues));
+    return arena_finish(&arena, diagonalise(context, &arena, a, vectors, eigenvalues));
 }

@@ -21,7 +21,7 @@ void blas_solve_triangular(Matrix t, bool lower, Matrix b);
 /* Cholesky, in the lower triangle. Returns whether a is positive definite. */
 bool blas_factor(Matrix a);
 
-/* As `diagonalise` in backend.h. */
-mercer_status blas_diagonalise(mercer_context *context, Matrix a, double *eigenvalues);
+/* As `diagonalise` and `eigenvalues` in backend.h. */
+mercer_status blas_diagonalise(mercer_context *context, Matrix a, bool vectors, double *eigenvalues);
 
 #endif

@@ -196,13 +196,21 @@ static mercer_status column_squares(mercer_context *context, Matrix a, double *s
     return MERCER_OK;
 }
 
-static mercer_status diagonalise(mercer_context *context, Matrix a, double *eigenvalues) {
+static mercer_status decompose(mercer_context *context, Matrix a, bool vectors, double *eigenvalues) {
     double n = (double)a.rows;
     /* Another pool of threads pays for waking only on a sizeable job. */
     blas_enter(context_threads(context, n * n * n / 100));
-    mercer_status status = blas_diagonalise(context, a, eigenvalues);
+    mercer_status status = blas_diagonalise(context, a, vectors, eigenvalues);
     blas_leave();
     return status;
+}
+
+static mercer_status diagonalise(mercer_context *context, Matrix a, double *values) {
+    return decompose(context, a, true, values);
+}
+
+static mercer_status eigenvalues(mercer_context *context, Matrix a, double *values) {
+    return decompose(context, a, false, values);
 }
 
 const DenseOperations CPU_DENSE = {.multiply = multiply,
@@ -212,4 +220,5 @@ const DenseOperations CPU_DENSE = {.multiply = multiply,
                                    .scale = scale,
                                    .shift = shift,
                                    .column_squares = column_squares,
-                                   .diagonalise = diagonalise};
+                                   .eigenvalues = eigenvalues,
+.diagonalise = diagonalise};
