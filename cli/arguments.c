@@ -108,6 +108,8 @@ static void choose_model(Job *job, const Setting *settings) {
              job->command->name);
     if (job->flags[FLAG_KERNEL] && !model->default_kernel)
         fail(job, "--model %s has no option --kernel", model->name);
+    if (job->flags[FLAG_NOISE_COLUMN] && strcmp(model->name, "gp") != 0)
+        fail(job, "--model %s has no option --noise-column", model->name);
     job->model_kind = model;
     model->init(&job->model_options);
     for (const Setting *setting = settings; setting; setting = setting->next) {
@@ -118,7 +120,7 @@ static void choose_model(Job *job, const Setting *settings) {
     }
 }
 
-static uint64_t parse_count(Job *job, FlagId flag, uint64_t most) {
+uint64_t parse_count(Job *job, FlagId flag, uint64_t most) {
     const char *text = job->flags[flag];
     char *end = NULL;
     errno = 0;

@@ -22,6 +22,11 @@ typedef enum FlagId {
     FLAG_KEEP,
     FLAG_STD,
     FLAG_INTERVAL,
+    FLAG_NOISE_COLUMN,
+    FLAG_GRADIENT,
+    FLAG_COMPONENTS,
+    FLAG_PRIOR,
+    FLAG_DRAWS,
     FLAG_ENCODING,
     FLAG_THREADS,
     FLAG_DEVICE,
@@ -81,6 +86,7 @@ void run_fit(Job *job);
 void run_predict(Job *job);
 void run_score(Job *job);
 void run_show(Job *job);
+void run_sample(Job *job);
 void run_gram(Job *job);
 
 /* Fills in the job from the arguments after the command's name, and sets up its context. */

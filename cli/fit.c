@@ -2,11 +2,17 @@
 #include "files.h"
 #include "report.h"
 
+#include <string.h>
+
 static mercer_table_request choose_columns(Job *job, const mercer_table *table) {
     mercer_table_request request = {.targets = listed_columns(job, table, FLAG_TARGETS),
                                     .weights = listed_columns(job, table, FLAG_WEIGHT)};
     if (request.weights.count > 1)
         fail(job, "--weight takes one column");
+    /* Until the inputs are chosen, this keeps the noise from being taken for something else. */
+    request.inputs = listed_columns(job, table, FLAG_NOISE_COLUMN);
+    if (request.inputs.count > 1)
+        fail(job, "--noise-column takes one column");
     if (!request.targets.count) {
         mercer_columns rest = other_columns(job, table, request);
         if (rest.count)
@@ -39,6 +45,23 @@ static const char *const *names_to_store(Job *job, const mercer_table *table,
     return names;
 }
 
+/* Reads the rows' own noise as one more input, and hands it to the Gaussian process's options. */
+static mercer_table_rows read_with_noise(Job *job, mercer_table *table,
+                                         mercer_table_request request) {
+    int64_t width = request.inputs.count, *indices = allocate(job, width + 1, sizeof *indices);
+    memcpy(indices, request.inputs.indices, (size_t)width * sizeof *indices);
+    indices[width] = listed_columns(job, table, FLAG_NOISE_COLUMN).indices[0];
+    request.inputs = (mercer_columns){indices, width + 1};
+    check_distinct(job, table, request);
+    mercer_table_rows rows = read_table(job, table, request, true);
+    double *noise = allocate(job, rows.inputs.rows, sizeof *noise);
+    for (int64_t i = 0; i < rows.inputs.rows; i++)
+        noise[i] = ((const double *)rows.inputs.data)[i * (width + 1) + width];
+    job->model_options.gp.row_noise = noise;
+    rows.inputs.columns = width;
+    return rows;
+}
+
 void run_fit(Job *job) {
     (void)required_flag(job, FLAG_OUTPUT);
     const char *expression =
@@ -52,7 +75,8 @@ void run_fit(Job *job) {
     mercer_dataset data = {
         .column_names = names_to_store(job, table, request, request.inputs, FLAG_INPUTS),
         .target_names = names_to_store(job, table, request, request.targets, FLAG_TARGETS)};
-    mercer_table_rows rows = read_table(job, table, request, true);
+    mercer_table_rows rows = job->flags[FLAG_NOISE_COLUMN] ? read_with_noise(job, table, request)
+                                                           : read_table(job, table, request, true);
     data.x = rows.inputs;
     data.y = rows.targets;
     data.weights = rows.weights;

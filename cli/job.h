@@ -48,6 +48,9 @@ mercer_matrix allocate_matrix(Job *job, int64_t rows, int64_t columns, const cha
 /* The value of a flag that the command cannot do without. */
 const char *required_flag(Job *job, FlagId flag);
 
+/* The value of a flag that was given, as a whole number. */
+uint64_t parse_count(Job *job, FlagId flag, uint64_t most);
+
 static inline const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }

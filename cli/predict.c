@@ -1,31 +1,7 @@
-#include "columns.h"
 #include "files.h"
+#include "results.h"
 
 #include <stdlib.h>
-
-enum {
-    MAX_QUANTITIES = 5
-};
-
-/* What is written for each target, and the view through which the library delivers it. */
-typedef struct Quantity {
-    const char *name;
-    mercer_matrix *out;
-} Quantity;
-
-static int list_quantities(const Job *job, mercer_error_bars *bars, Quantity *list) {
-    int count = 0;
-    list[count++] = (Quantity){"prediction", &bars->mean};
-    if (job->flags[FLAG_STD]) {
-        list[count++] = (Quantity){"std_f", &bars->std_f};
-        list[count++] = (Quantity){"std_y", &bars->std_y};
-    }
-    if (job->flags[FLAG_INTERVAL]) {
-        list[count++] = (Quantity){"lower", &bars->lower};
-        list[count++] = (Quantity){"upper", &bars->upper};
-    }
-    return count;
-}
 
 static double interval_level(Job *job) {
     const char *text = job->flags[FLAG_INTERVAL];
@@ -38,52 +14,80 @@ static double interval_level(Job *job) {
     return level;
 }
 
-static const char *column_name(Job *job, const char *quantity, int64_t target) {
-    const char *const *names = mercer_model_target_names(job->model);
-    if (mercer_model_target_count(job->model) == 1)
-        return quantity;
-    int64_t width = 0, position = names ? named_position(names[target], &width) : target;
-    return position >= 0 ? format_text(job, "%s_%" PRId64, quantity, position)
-                         : format_text(job, "%s_%s", quantity, names[target]);
+static void add_predictions(Job *job, Results *results, double level) {
+    const mercer_matrix *x = &results->rows.inputs;
+    mercer_error_bars bars = {.mean = add_quantity(job, results, "prediction")};
+    if (job->flags[FLAG_STD]) {
+        bars.std_f = add_quantity(job, results, "std_f");
+        bars.std_y = add_quantity(job, results, "std_y");
+    }
+    if (job->flags[FLAG_INTERVAL]) {
+        bars.lower = add_quantity(job, results, "lower");
+        bars.upper = add_quantity(job, results, "upper");
+    }
+    check(job, results->named == bars.mean.columns
+                   ? mercer_model_predict(job->context, job->model, x, &bars.mean)
+                   : mercer_model_predict_error_bars(job->context, job->model, x, level, &bars));
 }
 
-static const char *const *make_header(Job *job, const mercer_table *table, mercer_columns kept,
-                                      const Quantity *quantities, int count) {
-    int64_t targets = mercer_model_target_count(job->model);
-    const char *const *names = column_names(job, table, kept);
-    const char **header = allocate(job, kept.count + count * targets, sizeof *header);
-    for (int64_t j = 0; j < kept.count; j++)
-        header[j] = names ? names[j] : format_text(job, "column_%" PRId64, kept.indices[j]);
-    for (int64_t j = 0; j < count * targets; j++)
-        header[kept.count + j] = column_name(job, quantities[j / targets].name, j % targets);
-    return header;
+/* The columns of a quantity for each input. */
+static mercer_matrix add_per_input(Job *job, Results *results, const char *stem) {
+    const char *const *names = mercer_model_column_names(job->model);
+    mercer_matrix all = {0};
+    for (int64_t k = 0; k < mercer_model_column_count(job->model); k++) {
+        mercer_matrix part =
+            add_quantity(job, results, format_text(job, "%s_%s", stem, header_name(job, names, k)));
+        all = k == 0 ? part : all;
+        all.columns = (k + 1) * part.columns;
+    }
+    return all;
+}
+
+static void add_gradients(Job *job, Results *results) {
+    const mercer_matrix *x = &results->rows.inputs;
+    mercer_matrix out = add_per_input(job, results, "gradient");
+    check(job, mercer_model_gradient(job->context, job->model, x, &out));
+    if (!job->flags[FLAG_STD])
+        return;
+    out = add_per_input(job, results, "variance_gradient");
+    check(job, mercer_gp_variance_gradient(job->context, job->model, x, &out));
+}
+
+static int64_t count_components(Job *job) {
+    const char *const *names = mercer_gp_component_names(job->model);
+    if (!names)
+        fail(job, "--components needs a Gaussian process, but the model is of kind '%s'",
+             mercer_model_text(job->model, "model"));
+    int64_t count = 0;
+    while (names[count])
+        count++;
+    return count;
+}
+
+static void add_component(Job *job, Results *results, int64_t k) {
+    const char *name = mercer_gp_component_names(job->model)[k];
+    mercer_matrix mean = add_quantity(job, results, format_text(job, "component_%s", name)), std;
+    if (job->flags[FLAG_STD])
+        std = add_quantity(job, results, format_text(job, "std_component_%s", name));
+    check(job, mercer_gp_component(job->context, job->model, k, &results->rows.inputs, &mean,
+                                   job->flags[FLAG_STD] ? &std : NULL));
 }
 
 void run_predict(Job *job) {
     double level = interval_level(job);
     check_output(job);
     load_model(job);
-    mercer_table *table = open_table(job, 1);
-    mercer_table_request request = match_model(job, table, false);
-    mercer_table_rows rows = read_table(job, table, request, false);
+    int64_t gradients = job->flags[FLAG_GRADIENT] ? mercer_model_column_count(job->model) : 0;
+    int64_t components = job->flags[FLAG_COMPONENTS] ? count_components(job) : 0;
+    int64_t quantities = 1 + (job->flags[FLAG_INTERVAL] ? 2 : 0) + gradients + components;
+    if (job->flags[FLAG_STD])
+        quantities += 2 + gradients + components;
 
-    mercer_error_bars bars = {0};
-    Quantity quantities[MAX_QUANTITIES];
-    int count = list_quantities(job, &bars, quantities);
-    int64_t targets = mercer_model_target_count(job->model);
-    mercer_matrix results =
-        allocate_matrix(job, rows.inputs.rows, count * targets, "the table of predictions");
-    for (int k = 0; k < count; k++) {
-        *quantities[k].out = results;
-        quantities[k].out->columns = targets;
-        quantities[k].out->data = (double *)results.data + (results.rows ? k * targets : 0);
-    }
-    check(job, count == 1 ? mercer_model_predict(job->context, job->model, &rows.inputs, &results)
-                          : mercer_model_predict_error_bars(job->context, job->model, &rows.inputs,
-                                                            level, &bars));
-
-    const char *const *header = make_header(job, table, request.text, quantities, count);
-    check(job, mercer_table_write_csv(job->context, begin_output(job), header, rows.text,
-                                      request.text.count, &results));
-    end_output(job);
+    Results results = begin_results(job, quantities);
+    add_predictions(job, &results, level);
+    if (gradients)
+        add_gradients(job, &results);
+    for (int64_t k = 0; k < components; k++)
+        add_component(job, &results, k);
+    write_results(job, &results);
 }
