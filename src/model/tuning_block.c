@@ -109,7 +109,7 @@ static void tally_row(const Scorer *scorer, int64_t k, int64_t row, Tally *tally
         tally->noise_slope += fitted * (pow(pull + part * alpha, 2) - own_precision) / 2;
         tally->noise_curvature += alone ? 0 : pow(fitted * pull, 2) / own / 2;
         /* The others say nothing about a row that the trend alone has to fit. */
-        if (precision * merged < DBL_EPSILON * DBL_EPSILON && merged > 0)
+        if (precision * merged < 64 * DBL_EPSILON && merged > 0)
             continue;
         double error = gap + alpha / precision;
         tally->held_out++;

@@ -1,2 +1,3 @@
+mercer_test(ascent)
 mercer_test(cholesky)
 mercer_test(regularised)
