@@ -51,7 +51,7 @@ MERCER_API const mercer_option *mercer_features_option_table(void);
  * "column_names". An approximate map adds "error", the relative Frobenius error of its Gram matrix
  * on a few evenly spaced rows of x. taylor adds "order" and "error_bound", the largest error
  * relative to k(x, x) over all pairs of rows.
- * Arrays: "centre" (1 x d); "frequencies" (d x dim) and "offsets" (1 x dim, about the centre) for
+ * Arrays: "centre" (1 x d); "frequencies" (d x dim) and "offsets" (1 x dim) for
  * fourier; "landmarks" (dim x d), "landmark_rows" (1 x dim) and "normalization" (dim x dim) for
  * nystroem; "axes" (first point, step and count, in lengths from the centre) for grid. */
 MERCER_API mercer_status mercer_features_fit(mercer_context *context, const mercer_kernel *kernel,

@@ -1,6 +1,7 @@
 #include "base/state.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <string.h>
 
 static void release_json(void *json) {
@@ -37,6 +38,16 @@ mercer_status state_set(mercer_context *context, State *state, const char *key, 
 
 json_t *number_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+mercer_status state_add_note(mercer_context *context, State *state, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    json_t *note = json_vsprintf(format, arguments);
+    va_end(arguments);
+    if (json_array_append_new(json_object_get(state->metadata, "notes"), note) != 0)
+        return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
+    return MERCER_OK;
 }
 
 mercer_status state_add_array(mercer_context *context, State *state, const char *name, int64_t rows,

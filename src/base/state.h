@@ -32,6 +32,10 @@ mercer_status state_set(mercer_context *context, State *state, const char *key, 
 /* JSON has no NaN and no infinity. */
 json_t *number_or_null(double value);
 
+/* Adds a sentence to the metadata's list of "notes". */
+mercer_status state_add_note(mercer_context *context, State *state, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 /* Adds an array with undefined entries, for the caller to fill through *values. */
 mercer_status state_add_array(mercer_context *context, State *state, const char *name, int64_t rows,
                               int64_t columns, Matrix *values);

@@ -2,7 +2,6 @@
 #include "kernel/kernel.h"
 #include "model/model.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,17 +47,6 @@ mercer_status model_set_kernel(mercer_context *context, mercer_model *model,
                                const mercer_kernel *kernel) {
     model->kernel = kernel;
     return state_set(context, &model->state, "kernel", json_string(mercer_kernel_text(kernel)));
-}
-
-mercer_status model_add_note(mercer_context *context, mercer_model *model, const char *format,
-                             ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    json_t *note = json_vsprintf(format, arguments);
-    va_end(arguments);
-    if (json_array_append_new(json_object_get(model->state.metadata, "notes"), note) != 0)
-        return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
-    return MERCER_OK;
 }
 
 static mercer_status open_kind(mercer_context *context, mercer_model *model) {

@@ -59,8 +59,7 @@ static mercer_status fit(mercer_context *context, const mercer_kernel *kernel,
     TRY(feature_map_fit(context, state, kernel, &seen, options, &map));
     TRY(progress_end(context));
     TRY(state_set(context, state, "targets", json_integer(map.dimension)));
-    TRY(adopt_map(context, *model, map));
-    return model_open(context, *model);
+    return adopt_map(context, *model, map);
 }
 
 mercer_status mercer_features_fit(mercer_context *context, const mercer_kernel *kernel,
@@ -79,12 +78,9 @@ mercer_status mercer_features_fit(mercer_context *context, const mercer_kernel *
     if (x->columns == 0)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "x has no columns");
     TRY(dataset_check(context, &data));
-    mercer_status status = fit(context, kernel, &data, &settings, model);
-    if (status != MERCER_OK) {
-        mercer_model_destroy(*model);
-        *model = NULL;
-    }
-    return status;
+    mercer_model *fitted = NULL;
+    mercer_status status = fit(context, kernel, &data, &settings, &fitted);
+    return model_finish(context, status, fitted, model);
 }
 
 static mercer_status count(mercer_context *context, Arena *arena, const mercer_kernel *kernel,

@@ -77,8 +77,7 @@ mercer_status model_set_kernel(mercer_context *context, mercer_model *model,
                                const mercer_kernel *kernel);
 
 /* Adds a sentence to the report's "notes". */
-mercer_status model_add_note(mercer_context *context, mercer_model *model, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+#define model_add_note(context, model, ...) state_add_note(context, &(model)->state, __VA_ARGS__)
 
 /* Validates the state and readies the model. Unless model->kernel is set already, the metadata's
  * "kernel", if any, is parsed and resolved before the kind's `open` is called. The arrays must hold

@@ -84,6 +84,20 @@ static bool is_accurate(const Interval *interval) {
     return worst <= interval->ulps;
 }
 
+/* The error is absolute: near a zero, the rounding of the phase already costs as much. */
+static bool cosine_is_accurate(double reach) {
+    Draws draws = draws_from_seed(1);
+    double worst = 0;
+    for (int64_t i = 0; i < DRAWS; i++) {
+        Real turns = (Real)(reach * (2 * draw_uniform(&draws) - 1));
+        long double right = cosl(2 * acosl(-1) * remainderl(turns, 1));
+        long double error = fabsl(vector_cos_turns(vector_all(turns))[i % LANES] - right);
+        worst = isnan(error) ? INFINITY : fmax(worst, ldexp((double)error, REAL_FRACTION_BITS + 1));
+    }
+    printf("cos to %g turns: %.2f roundings of 1, of 4 allowed\n", reach, worst);
+    return worst <= 4;
+}
+
 static bool is_exact(const char *name, Vector (*function)(Vector), Real x, Real expected) {
     Real y = function(vector_all(x))[0];
     if (y != expected)
@@ -95,6 +109,8 @@ int count_elementary_failures(void) {
     int failed = 0;
     for (size_t i = 0; i < sizeof INTERVALS / sizeof *INTERVALS; i++)
         failed += !is_accurate(&INTERVALS[i]);
+    failed += !cosine_is_accurate(1) + !cosine_is_accurate(100);
+    failed += !cosine_is_accurate(BY_PRECISION(1e12, 1e6));
     failed += !is_exact("exp2", call_exp2, 0, 1);
     failed += !is_exact("exp2", call_exp2, -3, 0.125F);
     failed += !is_exact("exp2", call_exp2, -2000, 0);

@@ -5,6 +5,8 @@
 #include "gram/features/map.h"
 #include "kernel/tree.h"
 
+#include <math.h>
+
 /* The options that a method reads. */
 enum {
     TAKES_DIM = 1,
@@ -12,6 +14,10 @@ enum {
     TAKES_AXES = 4,   /* step, low and high */
     TAKES_WAVES = 8,  /* frequencies and offsets */
     TAKES_LANDMARKS = 16
+};
+
+enum {
+    DEFAULT_DIMENSION = 1000 /* of a random map */
 };
 
 /* What a map is opened from. */
@@ -50,7 +56,7 @@ extern const mercer_option METHOD_OPTION[];
 
 /* An option that method_choose found whole, or `otherwise` if it was left open. */
 static inline int64_t whole_or(double option, int64_t otherwise) {
-    return option == option ? (int64_t)option : otherwise;
+    return isnan(option) ? otherwise : (int64_t)option;
 }
 
 /* Counts stop at INT64_MAX. */

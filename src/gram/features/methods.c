@@ -6,7 +6,11 @@
 
 /* clang-format off */
 #define EACH_METHOD(ROW)                                                                           \
-    ROW(MERCER_FEATURES_EXACT, "exact", EXACT_METHOD)
+    ROW(MERCER_FEATURES_EXACT, "exact", EXACT_METHOD)                                              \
+    ROW(MERCER_FEATURES_TAYLOR, "taylor", TAYLOR_METHOD)                                           \
+    ROW(MERCER_FEATURES_GRID, "grid", GRID_METHOD)                                                 \
+    ROW(MERCER_FEATURES_FOURIER, "fourier", FOURIER_METHOD)                                        \
+    ROW(MERCER_FEATURES_NYSTROEM, "nystroem", NYSTROEM_METHOD)
 /* clang-format on */
 
 #define NAME_ROW(id, name, method) [id] = (name),

@@ -1,0 +1,141 @@
+/* exp(-|u - v|^2 / 2) = exp(-|u|^2 / 2) exp(-|v|^2 / 2) sum_t (u . v)^t / t!, cut off at an order.
+ *
+ * The terms left out of k(u, u) are the tail of a Poisson distribution with mean |u|^2. By Cauchy
+ * and Schwarz, the longest u then bounds the error of every pair. */
+#include "gram/features/gaussian.h"
+#include "gram/features/monomials.h"
+#include "gram/features/rows.h"
+
+#include <math.h>
+
+/* Past this |u|^2, every feature of an order that fits in memory is 0. */
+static const double FAR_SQUARED = 0x1p56;
+
+typedef struct Series {
+    Gaussian gaussian;
+    Monomials monomials;
+} Series;
+
+static double squared_length(const double *u, int64_t count) {
+    double sum = 0;
+    for (int64_t j = 0; j < count; j++)
+        sum += u[j] * u[j];
+    return sum < FAR_SQUARED ? sum : FAR_SQUARED;
+}
+
+/* P(N > order). Sums the side of the distribution that lies away from its mean. */
+static double poisson_tail(double mean, int64_t order) {
+    bool upper = mean < (double)order + 1;
+    double t = (double)order + upper;
+    int sign;
+    double term = exp(t * log(mean) - mean - lgamma_r(t + 1, &sign));
+    double sum = 0;
+    while (term > DBL_EPSILON * sum) {
+        sum += term;
+        term *= upper ? mean / ++t : t-- / mean;
+    }
+    return upper ? sum : 1 - sum;
+}
+
+static int64_t dimension_at(int64_t width, int64_t order) {
+    return monomials_count(&(Monomials){.width = width, .degree = order});
+}
+
+/* The least order that meets the goal, or else the highest that fits. */
+static int64_t choose_order(double mean, int64_t width, int64_t most_features) {
+    int64_t low = 0;
+    for (int64_t high = most_features - 1; low < high;) {
+        int64_t middle = (low + high + 1) / 2;
+        if (dimension_at(width, middle) <= most_features &&
+            poisson_tail(mean, middle - 1) > GAUSSIAN_GOAL)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+static mercer_status fit(mercer_context *context, Arena *arena, const MapSource *source,
+                         const KernelData *data, const FeatureOptions *options) {
+    Matrix x = data->x;
+    double *scratch;
+    ALLOCATE(context, arena, scratch, x.columns);
+    if (options->centre)
+        matrix_column_moments(x, NULL, source->centre.data, scratch);
+    Gaussian gaussian = gaussian_of(source);
+    int64_t width = gaussian.leaf->depth;
+    ALLOCATE(context, arena, scratch, 2 * width);
+    double longest = 0;
+    for (int64_t i = 0; i < x.rows; i++) {
+        gaussian_whiten(&gaussian, x, i, scratch);
+        longest = fmax(longest, squared_length(scratch, width));
+    }
+
+    int64_t most = whole_or(options->dim, DEFAULT_MOST_FEATURES);
+    int64_t order = whole_or(options->order, choose_order(longest, width, most));
+    TRY(feature_check_memory(context, dimension_at(width, order), 1));
+    if (!isnan(options->dim) && dimension_at(width, order) > most)
+        return FAIL(context, MERCER_INVALID_ARGUMENT,
+                    "order %" PRId64 " gives %" PRId64 " features, but dim is %" PRId64, order,
+                    dimension_at(width, order), most);
+    double bound = poisson_tail(longest, order);
+    if (bound > (isnan(options->order) && isnan(options->dim) ? GAUSSIAN_GOAL : 0.99))
+        TRY(state_add_note(context, source->state,
+                           "At order %" PRId64 " the series leaves an error of up to %.0e, as "
+                           "a row is %.0f lengths from the %s: %suse another method, or a higher "
+                           "order.",
+                           order, bound, sqrt(longest), options->centre ? "mean" : "origin",
+                           options->centre ? "" : "centre the rows, "));
+    TRY(state_set(context, source->state, "order", json_integer(order)));
+    return state_set(context, source->state, "error_bound", json_real(bound));
+}
+
+static void compute(const void *self, Matrix x, int64_t row, double *u, double *features) {
+    const Series *series = self;
+    int64_t width = series->monomials.width;
+    gaussian_whiten(&series->gaussian, x, row, u);
+    double squared = squared_length(u, width);
+    for (int64_t j = 0; squared == FAR_SQUARED && j < width; j++)
+        u[j] = 0;
+    double halvings = squared * (M_LOG2E / 2);
+    Wide envelope = {series->gaussian.amplitude * exp2(floor(halvings) - halvings),
+                     -(int64_t)halvings};
+    monomials_compute(&series->monomials, u, envelope, u + 2 * width, features);
+}
+
+static mercer_status apply(mercer_context *context, Arena *arena, const FeatureMap *map, Matrix x,
+                           Matrix out) {
+    Series series = *(const Series *)map->self;
+    Wide *weights;
+    ALLOCATE(context, arena, weights, series.monomials.degree + 1);
+    weights[0] = WIDE_ONE;
+    for (int64_t t = 1; t <= series.monomials.degree; t++)
+        weights[t] = wide_scaled(weights[t - 1], 1, (double)t);
+    TRY(monomials_weigh(context, arena, weights, &series.monomials));
+    RowMap rows = {&series, 2 * series.monomials.width + map->dimension, compute};
+    return map_rows(context, arena, &rows, x, out);
+}
+
+static mercer_status name(NameList *list, const FeatureMap *map) {
+    const Series *series = map->self;
+    const char **variables;
+    TRY(name_coordinates(list, series->gaussian.leaf, &variables));
+    return monomials_name(list, &series->monomials, variables);
+}
+
+static mercer_status open_series(mercer_context *context, const MapSource *source,
+                                 FeatureMap *map) {
+    const json_t *order = json_object_get(source->state->metadata, "order");
+    if (!json_is_integer(order) || json_integer_value(order) < 0)
+        return FAIL(context, MERCER_BAD_FILE, "the model's 'order' is missing or invalid");
+    Series *series;
+    ALLOCATE(context, &source->state->arena, series, 1);
+    series->gaussian = gaussian_of(source);
+    series->monomials =
+        (Monomials){.width = series->gaussian.leaf->depth, .degree = json_integer_value(order)};
+    *map = (FeatureMap){monomials_count(&series->monomials), series, apply, name, NULL};
+    return MERCER_OK;
+}
+
+const FeatureMethod TAYLOR_METHOD = {TAKES_DIM | TAKES_SERIES, .approximate = true, is_gaussian,
+                                     fit, open_series};
