@@ -11,7 +11,8 @@
 
 enum {
     BLOCK_ALIGNMENT = 32, /* a stored block of K starts at multiples of this row and column */
-    MAX_FUSED_COLUMNS = 64
+    MAX_FUSED_COLUMNS = 64,
+    MAX_WORKING_SET = 1024
 };
 
 /* Rows of data, embedded and packed for one program in one precision. Immutable. */
@@ -24,6 +25,19 @@ typedef struct Contraction {
     Matrix
         *slopes; /* to the coordinates of x's points, for each leaf; without data if not wanted */
 } Contraction;
+
+/* Some variables of the problem in solve/qp.h, on the host. */
+typedef struct WorkingSet {
+    double *beta;
+    const double *lower, *upper, *gradient;
+    const uint8_t *groups;  /* or NULL */
+    double gap, middles[2]; /* at the start: the gap, and where it lies in each group */
+    double tolerance;
+    int64_t max_steps;
+
+    int64_t steps;
+    bool solved;
+} WorkingSet;
 
 /* Dense algebra on device matrices of one precision, each with a stride of 1 along its rows or its
  * columns. */
@@ -77,6 +91,15 @@ typedef struct Backend {
     mercer_status (*prepare)(mercer_context *context, Arena *arena, const Program *program,
                              Matrix x, Precision precision, const Points *partner,
                              const Points **points);
+
+    /* Some of the points, in any order and with repeats. They pair as the originals do, and with
+     * each other. The originals' arena must outlive them. */
+    mercer_status (*select)(mercer_context *context, Arena *arena, const Points *points,
+                            const int64_t *indices, int64_t count, const Points **chosen);
+
+    /* Improves a working set's beta by pair steps, until its gap is within the tolerance. k is its
+     * block of K, on the device, with rows padded by finite numbers to BLOCK_ALIGNMENT. */
+    mercer_status (*descend)(mercer_context *context, Matrix k, WorkingSet *set);
 
     /* The sinks. x is y, or was prepared with y as its partner; if it is y, they use the symmetry.
      * They report progress, and fail with MERCER_NUMERICAL_ERROR on a value that is not finite. */

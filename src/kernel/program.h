@@ -85,6 +85,7 @@ typedef struct Program {
     int instruction_count;
     int stack_depth;   /* the most tiles alive at once */
     bool known_mercer; /* positive semi-definite by construction */
+    bool rough;        /* float32 values will be refined, so they may lose another digit */
 } Program;
 
 /* Lowers a kernel that kernel_resolve made for data with `column_count` columns. The program lives

@@ -9,6 +9,27 @@ static inline double *entries(Matrix a) {
     return a.data;
 }
 
+static inline double array_dot(const double *a, const double *b, int64_t count) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+    for (int64_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* y += factor x */
+static inline void array_add(double factor, const double *x, double *restrict y, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        y[i] += factor * x[i];
+}
+
+/* Takes from y its part along x. */
+static inline void array_remove(const double *x, double *y, int64_t count) {
+    double squares = array_dot(x, x, count);
+    if (squares > 0)
+        array_add(-array_dot(x, y, count) / squares, x, y, count);
+}
+
 /* dots_j = a_j . b_j */
 void column_dots(Matrix a, Matrix b, double *dots);
 

@@ -8,29 +8,16 @@
 /* What is left of a column that depends on earlier ones, relative to its length. */
 static const double DEPENDENT = 1e-11;
 
-static double dot(const double *a, const double *b, int64_t count) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-static void subtract(double amount, const double *a, double *b, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        b[i] -= amount * a[i];
-}
-
 /* Takes from row i of `vectors` its parts along the first `count` rows, which are orthonormal, and
  * does the same to the rows of `record`. Twice, as one pass of Gram-Schmidt can leave some. */
 static void orthogonalise(Matrix vectors, Matrix record, int64_t count, int64_t i) {
     double *vector = matrix_address(vectors, i, 0);
     for (int pass = 0; pass < 2; pass++) {
         for (int64_t k = 0; k < count; k++) {
-            double amount = dot(matrix_address(vectors, k, 0), vector, vectors.columns);
-            subtract(amount, matrix_address(vectors, k, 0), vector, vectors.columns);
-            subtract(amount, matrix_address(record, k, 0), matrix_address(record, i, 0),
-                     record.columns);
+            double amount = array_dot(matrix_address(vectors, k, 0), vector, vectors.columns);
+            array_add(-amount, matrix_address(vectors, k, 0), vector, vectors.columns);
+            array_add(-amount, matrix_address(record, k, 0), matrix_address(record, i, 0),
+                      record.columns);
         }
     }
 }
@@ -44,10 +31,10 @@ static int64_t remove_trend(Matrix white, Matrix record, double *half_log_det) {
     matrix_fill(record, 0);
     for (int64_t i = 0; i < q; i++) {
         double *vector = matrix_address(white, i, 0);
-        double before = sqrt(dot(vector, vector, white.columns));
+        double before = sqrt(array_dot(vector, vector, white.columns));
         matrix_set(record, i, i, 1);
         orthogonalise(white, record, i, i);
-        double length = sqrt(dot(vector, vector, white.columns));
+        double length = sqrt(array_dot(vector, vector, white.columns));
         bool independent = length > DEPENDENT * before;
         rank += independent;
         *half_log_det += independent ? log(length) : 0;
@@ -90,7 +77,7 @@ static mercer_status evaluate(mercer_context *context, Arena *arena, Arena *scra
         half_log_det += log(roots[i]);
     int64_t freedom = n - remove_trend(white, record, &half_log_det);
     const double *residuals = matrix_address(white, q, 0);
-    result->log_evidence = -dot(residuals, residuals, t * n) / 2 -
+    result->log_evidence = -array_dot(residuals, residuals, t * n) / 2 -
                            (double)t * (half_log_det + (double)freedom * log(2 * M_PI) / 2);
 
     TRY(substitute(context, scratch, factor, true, columns));

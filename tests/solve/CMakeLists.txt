@@ -1,3 +1,4 @@
 mercer_test(ascent)
 mercer_test(cholesky)
 mercer_test(regularised)
+mercer_test(qp)

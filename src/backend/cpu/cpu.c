@@ -1,6 +1,8 @@
 /* The CPU back end's table, and the choice of instruction set. */
 #include "backend/cpu/cpu.h"
 
+#include "backend/cpu/subnormals.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,11 +70,22 @@ static mercer_status copy(mercer_context *context, Matrix source, Matrix destina
     return MERCER_OK;
 }
 
+static mercer_status descend(mercer_context *context, Matrix k, WorkingSet *set) {
+    const Variant *variant;
+    TRY(cpu_variant(context, k.precision, &variant));
+    FloatMode mode = flush_subnormals();
+    variant->descend(k, set);
+    float_mode_restore(mode);
+    return MERCER_OK;
+}
+
 const Backend *backend_of(const mercer_context *context) {
     static const Backend cpu = {.allocate = matrix_allocate,
                                 .stage = stage,
                                 .copy = copy,
                                 .prepare = cpu_prepare,
+                                .select = cpu_select,
+                                .descend = descend,
                                 .store = cpu_store,
                                 .multiply = cpu_multiply,
                                 .diagonal = cpu_diagonal,

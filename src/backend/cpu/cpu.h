@@ -60,6 +60,8 @@ typedef struct Variant {
     /* Adds the block's share of K v to the float64 sums; with `mirror`, its transpose's too. */
     mercer_status (*multiply)(const Block *block, Matrix v, bool mirror, Matrix sums);
 
+    void (*descend)(Matrix k, WorkingSet *set);
+
     /* Adds the block's share of a contraction with the weights w. The slopes have contiguous
      * columns, padded to whole groups. Only in float64. */
     void (*contract)(const Block *block, Matrix w, const Contraction *sums);
@@ -69,15 +71,25 @@ typedef struct Variant {
 struct Points {
     const Program *program;
     const Variant *variant;
-    Matrix source; /* its entries are read only by a precomputed kernel */
+    int64_t count;
     LeafPoints *leaves;
+
+    /* After packing, only a precomputed kernel reads these. */
+    Matrix source;
+    int64_t *source_rows; /* of selected points; otherwise NULL */
 };
+
+static inline int64_t source_row(const Points *points, int64_t i) {
+    return points->source_rows ? points->source_rows[i] : i;
+}
 
 /* The variant for this CPU, or the one that MERCER_ISA names. */
 mercer_status cpu_variant(mercer_context *context, Precision precision, const Variant **variant);
 
 mercer_status cpu_prepare(mercer_context *context, Arena *arena, const Program *program, Matrix x,
                           Precision precision, const Points *partner, const Points **points);
+mercer_status cpu_select(mercer_context *context, Arena *arena, const Points *points,
+                         const int64_t *indices, int64_t count, const Points **chosen);
 mercer_status cpu_store(mercer_context *context, const Points *x, const Points *y, int64_t row,
                         int64_t column, Matrix out);
 mercer_status cpu_multiply(mercer_context *context, const Points *x, const Points *y, Matrix v,

@@ -22,10 +22,25 @@ INLINE void clear_margin(const Tile *tile, TileRow *values) {
             ((Real *)values[i])[j] = 0;
 }
 
+/* Selected rows come from a symmetric matrix. They are usually many and in order, against a few
+ * scattered columns, so they are read along those columns' rows. */
+static void gather_stored(const Tile *tile, Matrix view) {
+    Matrix stored = tile->x->source_rows ? matrix_transposed(tile->x->source) : tile->x->source;
+    for (int64_t j = 0; j < tile->columns; j++) {
+        int64_t column = source_row(tile->y, tile->column + j);
+        for (int64_t i = 0; i < tile->rows; i++)
+            matrix_set(view, i, j, matrix_get(stored, source_row(tile->x, tile->row + i), column));
+    }
+}
+
 /* A symmetric matrix is read from its lower triangle, in case rounding has left the two unequal. */
 static void load_stored(const Tile *tile, TileRow *values) {
     Matrix stored = tile->x->source;
     Matrix view = tile_view(tile, values);
+    if (tile->x->source_rows || tile->y->source_rows) {
+        gather_stored(tile, view);
+        return;
+    }
     matrix_copy(matrix_block(stored, tile->row, tile->column, tile->rows, tile->columns), view);
     for (int64_t i = 0; tile->x == tile->y && i < tile->rows; i++)
         for (int64_t j = max_int64(0, tile->row + i + 1 - tile->column); j < tile->columns; j++)

@@ -10,10 +10,12 @@
 static const double PACKING_COST = 50;
 
 /* float32 cannot promise five digits where a profile magnifies the rounding of a dot product,
- * or where a heavy tail has not died out at the largest distance that float32 holds. */
+ * where a ratio of squares can underflow, or where a heavy tail has not died out at the largest
+ * distance that float32 holds. */
 static bool needs_float64(const Program *program) {
     for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++)
-        if (leaf->statistic == STATISTIC_CALLBACK || leaf->profile == PROFILE_TANH ||
+        if (leaf->statistic == STATISTIC_CALLBACK || leaf->statistic == STATISTIC_TANIMOTO ||
+            leaf->profile == PROFILE_TANH ||
             (leaf->profile == PROFILE_RATIONAL && leaf->a < 0.25) ||
             leaf->profile == PROFILE_POWER || (leaf->profile == PROFILE_WHOLE_POWER && leaf->c > 4))
             return true;
@@ -48,7 +50,7 @@ static void pack_coordinates(const Points *points, int index, int64_t first, Mat
     /* Norms stay finite. A point this far out is far from all others, or is measured directly. */
     double limit = precision == MERCER_FLOAT32 ? 1e15 : 1e140;
     double *embedded = matrix_address(rows, rows.rows, 0);
-    for (int64_t i = 0; i < min_int64(rows.rows, points->source.rows - first); i++) {
+    for (int64_t i = 0; i < min_int64(rows.rows, points->count - first); i++) {
         double *point = matrix_address(rows, i, 0);
         leaf_embed(leaf, points->source, first + i, embedded);
         for (int64_t k = 0; packed->centre && k < leaf->depth; k++)
@@ -63,7 +65,7 @@ static void pack_coordinates(const Points *points, int index, int64_t first, Mat
 
 static void pack_embedded(const Points *points, int index, int64_t first, Matrix rows) {
     const Leaf *leaf = &points->program->leaves[index];
-    for (int64_t i = 0; i < min_int64(rows.rows, points->source.rows - first); i++)
+    for (int64_t i = 0; i < min_int64(rows.rows, points->count - first); i++)
         leaf_embed(leaf, points->source, first + i, matrix_address(rows, i, 0));
     matrix_copy(rows, group_view(points->leaves[index].embedded, MERCER_FLOAT64, rows.rows,
                                  leaf->depth, first));
@@ -72,7 +74,7 @@ static void pack_embedded(const Points *points, int index, int64_t first, Matrix
 static mercer_status pack_groups(mercer_context *context, const Points *points, int index,
                                  void (*pack)(const Points *, int, int64_t, Matrix)) {
     const Leaf *leaf = &points->program->leaves[index];
-    int64_t count = points->source.rows;
+    int64_t count = points->count;
     int64_t depth = leaf->depth;
     int64_t group = GROUP_BYTES / precision_size(points->variant->precision);
     double cost = PACKING_COST + (leaf->mixing ? 10 * (double)depth : 0);
@@ -127,7 +129,7 @@ static mercer_status prepare_leaf(mercer_context *context, Arena *arena, const P
     }
     Precision precision = points->variant->precision;
     int64_t size = precision_size(precision);
-    int64_t padded = round_up(points->source.rows, GROUP_BYTES / size);
+    int64_t padded = round_up(points->count, GROUP_BYTES / size);
     TRY(allocate_values(context, arena, padded * leaf->depth, size, &packed->coordinates));
     TRY(allocate_values(context, arena, padded, size, &packed->norms));
     TRY(pack_groups(context, points, index, pack_coordinates));
@@ -138,7 +140,8 @@ static mercer_status prepare_leaf(mercer_context *context, Arena *arena, const P
     for (int64_t i = 0; i < padded; i++)
         if (matrix_get(norms, i, 0) > packed->largest_norm)
             packed->largest_norm = matrix_get(norms, i, 0);
-    packed->safe_norms = safe_norms(leaf, precision);
+    bool rough = points->program->rough && precision == MERCER_FLOAT32;
+    packed->safe_norms = safe_norms(leaf, precision) * (rough ? 16 : 1);
     if (partner ? !partner->embedded : !may_need_repair(leaf, packed, packed->largest_norm))
         return MERCER_OK;
     void *embedded;
@@ -162,6 +165,7 @@ mercer_status cpu_prepare(mercer_context *context, Arena *arena, const Program *
     ALLOCATE(context, arena, made->leaves, program->leaf_count);
     made->program = program;
     made->source = x;
+    made->count = x.rows;
     if (partner)
         made->variant = partner->variant;
     else

@@ -160,6 +160,19 @@ INLINE Real vector_sum(Vector v) {
 #endif
 }
 
+INLINE Real vector_largest(Vector v) {
+#if VECTOR_BYTES == 64
+    return X86(reduce_max)(v);
+#else
+    UNROLL for (int64_t half = LANES / 2; half > 0; half /= 2) {
+        UNROLL for (int64_t lane = 0; lane < half; lane++) {
+            v[lane] = v[lane] > v[lane + half] ? v[lane] : v[lane + half];
+        }
+    }
+    return v[0];
+#endif
+}
+
 /* Adding this to a small number rounds it to a whole one, and leaves in the sum's low bits the
  * exponent field of 2 to that power. */
 #define ROUNDER ((Real)((RealBits)3 << (REAL_FRACTION_BITS - 1)) + (REAL_MAX_EXP - 1))

@@ -125,7 +125,7 @@ static mercer_status contract_sink(const Job *job, Block *block, int thread) {
 }
 
 static int64_t padded_count(const Points *x) {
-    return round_up(x->source.rows, GROUP_BYTES / sizeof(double));
+    return round_up(x->count, GROUP_BYTES / sizeof(double));
 }
 
 /* Points a thread's sums into `numbers`, unless that is NULL, and returns how many they take. */
@@ -137,7 +137,7 @@ static int64_t lay_out_sums(const Points *x, const Contraction *like, double *nu
         int64_t depth = like->slopes[i].data ? program->leaves[i].depth : 0;
         if (numbers && depth > 0)
             sums->slopes[i] =
-                (Matrix){numbers + used, x->source.rows, depth, 1, padded_count(x), MERCER_FLOAT64};
+                (Matrix){numbers + used, x->count, depth, 1, padded_count(x), MERCER_FLOAT64};
         used += depth * padded_count(x);
     }
     if (numbers) {
@@ -167,7 +167,7 @@ static mercer_status contract(mercer_context *context, Arena *arena, Job whole,
 
     for (int64_t k = 0, column = 0; k < panel_count; column += panels[k++].columns) {
         Job job = whole;
-        job.whole.row = x->source.rows - panels[k].rows;
+        job.whole.row = x->count - panels[k].rows;
         job.whole.column = column;
         job.whole.rows = panels[k].rows;
         job.whole.columns = panels[k].columns;
@@ -187,7 +187,7 @@ static mercer_status contract(mercer_context *context, Arena *arena, Job whole,
 
 mercer_status cpu_contract(mercer_context *context, const Points *x, const Points *y,
                            const Matrix *panels, int64_t panel_count, const Contraction *out) {
-    Job job = {.whole = {x, y, 0, 0, x->source.rows, panels[0].columns, false, NULL},
+    Job job = {.whole = {x, y, 0, 0, x->count, panels[0].columns, false, NULL},
                .block_size = x->variant->block_size,
                .sink = contract_sink};
     Arena arena = {0};

@@ -1,6 +1,7 @@
 /* The sinks on one block. The build compiles this file once for each precision and instruction set,
  * and names the result through the macro VARIANT. */
 #include "backend/cpu/evaluate.h"
+#include "backend/cpu/smo.h"
 
 /* A thread's scratch memory. */
 typedef struct Workspace {
@@ -160,6 +161,7 @@ const Variant VARIANT = {.precision = BY_PRECISION(MERCER_FLOAT64, MERCER_FLOAT3
                          .measure = measure_group,
                          .store = store_block,
                          .multiply = multiply_block,
+                         .descend = descend,
 #if REAL_BITS == 64
                          .contract = contract_block,
                          .contract_bytes = sizeof(Record)
