@@ -87,6 +87,11 @@ static void parse_flag(Parser *parser, const char *argument) {
         set_option(job, option, value, &job->table_options);
         return;
     }
+    if (job->command->option_table &&
+        (option = take_option(parser, job->command->option_table(), &value))) {
+        set_option(job, option, value, &job->options);
+        return;
+    }
     for (const Model *model = MODELS; job->command->fits && model->name && !option; model++)
         option = take_option(parser, model->option_table(), &value);
     if (!option)
@@ -176,6 +181,8 @@ void parse_arguments(Job *job, char **arguments) {
     const Command *command = job->command;
     Parser parser = {.job = job, .next = arguments, .last_setting = &parser.settings};
     mercer_table_options_init(&job->table_options, sizeof job->table_options);
+    if (command->init)
+        command->init(&job->options);
     for (bool flags_ended = false; *parser.next;) {
         const char *argument = *parser.next++;
         if (flags_ended || argument[0] != '-' || !argument[1])

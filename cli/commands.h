@@ -27,6 +27,8 @@ typedef enum FlagId {
     FLAG_COMPONENTS,
     FLAG_PRIOR,
     FLAG_DRAWS,
+    FLAG_APPLY,
+    FLAG_SAVE,
     FLAG_ENCODING,
     FLAG_THREADS,
     FLAG_DEVICE,
@@ -50,12 +52,20 @@ typedef struct FlagUse {
     const char *help;
 } FlagUse;
 
+/* The options of a command that has a table of its own in the library. */
+typedef union CommandOptions {
+    mercer_check_options check;
+    mercer_repair_options repair;
+} CommandOptions;
+
 typedef struct Command {
     const char *name, *usage, *summary, *example;
     void (*run)(Job *job);
     int least_operands, most_operands;
     bool reads_tables, fits;      /* whether it takes the table's options, and a model's */
     FlagUse flags[MAX_OWN_FLAGS]; /* ends with a NULL help */
+    const mercer_option *(*option_table)(void); /* or NULL */
+    void (*init)(CommandOptions *options);
 } Command;
 
 typedef union ModelOptions {
@@ -88,6 +98,11 @@ void run_score(Job *job);
 void run_show(Job *job);
 void run_sample(Job *job);
 void run_gram(Job *job);
+void run_check(Job *job);
+void run_repair(Job *job);
+
+void init_check(CommandOptions *options);
+void init_repair(CommandOptions *options);
 
 /* Fills in the job from the arguments after the command's name, and sets up its context. */
 void parse_arguments(Job *job, char **arguments);

@@ -3,6 +3,7 @@
 #include "terminal.h"
 
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,10 @@ mercer_table_rows read_table(Job *job, mercer_table *table, mercer_table_request
 
 const char *output_path(const Job *job) {
     return job->flags[FLAG_OUTPUT] ? job->flags[FLAG_OUTPUT] : "-";
+}
+
+bool output_is_standard(const Job *job) {
+    return is_standard(output_path(job));
 }
 
 static bool describe(const char *path, int standard, struct stat *file) {
@@ -85,9 +90,39 @@ void end_output(Job *job) {
     close_output(job);
 }
 
+void write_matrix(Job *job, const char *const *names, const char *const *text, int64_t text_columns,
+                  const mercer_matrix *numbers) {
+    const char *extension = strrchr(output_path(job), '.');
+    mercer_output *output = begin_output(job);
+    if (extension && strcasecmp(extension, ".npy") == 0)
+        check(job, mercer_table_write_npy(job->context, output, numbers));
+    else
+        check(job, mercer_table_write_csv(job->context, output, names, text, text_columns, numbers));
+    end_output(job);
+}
+
 void save_model(Job *job) {
     if (output_is_file(job))
         terminal_defer_signals();
     check(job, mercer_model_save(job->context, job->model, output_path(job)));
     terminal_allow_signals();
+}
+
+static void with_saving_as_output(Job *job, void (*step)(Job *)) {
+    const char *output = job->flags[FLAG_OUTPUT];
+    job->flags[FLAG_OUTPUT] = job->flags[FLAG_SAVE];
+    if (job->flags[FLAG_SAVE])
+        step(job);
+    job->flags[FLAG_OUTPUT] = output;
+}
+
+void check_saving(Job *job) {
+    const char *path = job->flags[FLAG_SAVE];
+    if (path && (is_standard(path) || strcmp(path, output_path(job)) == 0))
+        fail(job, "--save needs a file of its own");
+    with_saving_as_output(job, check_output);
+}
+
+void save_if_asked(Job *job) {
+    with_saving_as_output(job, save_model);
 }

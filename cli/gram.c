@@ -2,7 +2,6 @@
 #include "files.h"
 
 #include <string.h>
-#include <strings.h>
 
 /* The columns of the second table that correspond to those chosen in the first. */
 static mercer_columns match_second(Job *job, const mercer_table *first, mercer_columns chosen,
@@ -36,16 +35,6 @@ static void resolve_kernel(Job *job, const mercer_matrix *points, const char *co
         note(job, "the kernel is %s", text);
 }
 
-static void write_gram(Job *job, const mercer_matrix *gram) {
-    const char *extension = strrchr(output_path(job), '.');
-    mercer_output *output = begin_output(job);
-    if (extension && strcasecmp(extension, ".npy") == 0)
-        check(job, mercer_table_write_npy(job->context, output, gram));
-    else
-        check(job, mercer_table_write_csv(job->context, output, NULL, NULL, 0, gram));
-    end_output(job);
-}
-
 void run_gram(Job *job) {
     check(job, mercer_kernel_parse(job->context, required_flag(job, FLAG_KERNEL), &job->kernel));
     check_output(job);
@@ -66,5 +55,5 @@ void run_gram(Job *job) {
     resolve_kernel(job, &y, names);
     check(job,
           mercer_kernel_gram(job->context, job->resolved_kernel, &x, paired ? &y : NULL, &gram));
-    write_gram(job, &gram);
+    write_matrix(job, NULL, NULL, 0, &gram);
 }

@@ -64,6 +64,11 @@ void print_help(const Command *command) {
         putchar('\n');
         print_flags(command, 0, FLAG_ENCODING);
     }
+    if (command->option_table) {
+        CommandOptions defaults;
+        command->init(&defaults);
+        print_options(command->option_table(), &defaults);
+    }
     for (const Model *model = MODELS; command->fits && model->name; model++) {
         ModelOptions defaults;
         model->init(&defaults);

@@ -25,6 +25,7 @@ static void release(Job *job) {
     mercer_kernel_destroy(job->kernel);
     mercer_kernel_destroy(job->resolved_kernel);
     mercer_model_destroy(job->model);
+    mercer_check_destroy(job->check);
     mercer_context_destroy(job->context);
     json_decref(job->report);
     while (job->allocations) {
@@ -49,7 +50,7 @@ void finish(Job *job) {
     if (fflush(stdout) != 0 || ferror(stdout))
         fail(job, "cannot write to standard output: %s", strerror(errno));
     release(job);
-    exit(EXIT_SUCCESS);
+    exit(job->exit_status);
 }
 
 void fail(Job *job, const char *format, ...) {

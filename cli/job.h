@@ -13,6 +13,7 @@ struct Job {
     int operand_count;
     const char *flags[FLAG_COUNT]; /* NULL if not given; "" for a switch that was */
     mercer_table_options table_options;
+    CommandOptions options;
     const Model *model_kind;
     ModelOptions model_options;
 
@@ -20,12 +21,14 @@ struct Job {
     mercer_table *tables[MAX_OPERANDS];
     mercer_kernel *kernel, *resolved_kernel;
     mercer_model *model;
+    mercer_check *check;
     mercer_output *output;
     json_t *report;
     union Allocation *allocations;
+    int exit_status;
 };
 
-/* Releases everything and exits: with 0, unless standard output could not be written. */
+/* Releases everything and exits with the job's status, unless standard output could not be written. */
 _Noreturn void finish(Job *job);
 
 /* Prints the message, releases everything and exits with 2. */

@@ -14,8 +14,10 @@ static void print_value(json_t *value);
 static void print_array(const json_t *array) {
     size_t count = json_array_size(array);
     for (size_t i = 0; i < count && i < ITEMS_SHOWN; i++) {
-        printf("%s", i ? ", " : "");
+        bool nested = json_is_array(json_array_get(array, i));
+        printf("%s%s", i ? ", " : "", nested ? "(" : "");
         print_value(json_array_get(array, i));
+        printf("%s", nested ? ")" : "");
     }
     if (count > ITEMS_SHOWN)
         printf(" and %zu more", count - ITEMS_SHOWN);

@@ -95,6 +95,9 @@ MERCER_API const char *const *mercer_table_column_names(const mercer_table *tabl
 /* Whether column 0 is an unnamed column of row labels, as pandas and R write. */
 MERCER_API bool mercer_table_has_index(const mercer_table *table);
 
+/* Whether column 0 is that, or holds more words than numbers in the first rows. */
+MERCER_API bool mercer_table_has_labels(const mercer_table *table);
+
 /* Sentences on how the file was understood, which the user should see. NULL after the last. */
 MERCER_API const char *mercer_table_note(const mercer_table *table, int index);
 

@@ -103,7 +103,7 @@ static const char *read_line(const Bulk *bulk, const char *text, int64_t row, Di
 
 static void read_piece(const Bulk *bulk, Piece *shared) {
     Piece piece = *shared;
-    piece.digits = bulk->table->digits;
+    piece.digits.wanted = digits_wanted(&bulk->table->digits);
     for (; piece.done < piece.lines; piece.done++) {
         const char *next = read_line(bulk, piece.next, piece.first_row + piece.done, &piece.digits);
         if (!next || next - piece.next > MAX_CELL_BYTES)

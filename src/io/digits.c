@@ -7,6 +7,7 @@
 
 enum {
     PRINTF_DIGITS = 6,  /* whole numbers as long as this may have lost a fraction to %g */
+    TYPED_NUMBERS = 64,
     FARTHEST_PLACE = 400 /* past the range of float64 */
 };
 
@@ -20,12 +21,13 @@ void digits_note(Digits *digits, const char *text, const char *end, char mark) {
     }
     if (text < end)
         place += max_int64(-FARTHEST_PLACE, min_int64(strtol(text + 1, NULL, 10), FARTHEST_PLACE));
-    digits_merge(digits, (Digits){true, count, place, place});
+    digits_merge(digits, (Digits){true, 1, count, place, place});
 }
 
 void digits_merge(Digits *digits, Digits other) {
     if (other.most == 0)
         return;
+    digits->count += other.count;
     digits->finest = digits->most ? min_int64(digits->finest, other.finest) : other.finest;
     if (other.most > digits->most)
         digits->coarsest = other.coarsest;
@@ -40,7 +42,9 @@ void digits_conclude(const Digits *digits, double *rounding, double *significant
     if (digits->most == 0 || digits->most >= ALL_DIGITS ||
         (digits->finest == 0 && digits->most < PRINTF_DIGITS))
         return;
-    if (digits->coarsest == digits->finest)
+    /* A few short numbers, as in 1, 0.9, 0.1, were typed rather than cut to a length. */
+    bool typed = digits->most < 3 && digits->count <= TYPED_NUMBERS;
+    if (digits->coarsest == digits->finest || typed)
         *rounding = 0.5 / pow(10, (double)-digits->finest);
     else
         *significant = (double)digits->most;

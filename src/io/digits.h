@@ -11,7 +11,8 @@ enum {
 
 typedef struct Digits {
     bool wanted;
-    int64_t most;     /* significant digits in any number; 0 while there have been only zeros */
+    int64_t count;    /* of the numbers other than 0 */
+    int64_t most;     /* significant digits in any of them */
     int64_t finest;   /* the lowest place of a last digit */
     int64_t coarsest; /* the highest, among the numbers with the most digits */
 } Digits;

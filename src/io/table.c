@@ -104,6 +104,10 @@ bool mercer_table_has_index(const mercer_table *table) {
     return table && table->has_index;
 }
 
+bool mercer_table_has_labels(const mercer_table *table) {
+    return table && (table->has_index || table->starts_with_words);
+}
+
 const char *mercer_table_note(const mercer_table *table, int index) {
     return table && index >= 0 && index < table->note_count ? table->notes[index] : NULL;
 }

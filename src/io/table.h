@@ -37,7 +37,7 @@ struct mercer_table {
     int64_t column_count;
     const char **names;
     NamedColumn *sorted_names;
-    bool has_index, was_read;
+    bool has_index, starts_with_words, was_read;
     char notes[MAX_NOTES][NOTE_CAPACITY];
     int note_count;
 

@@ -192,6 +192,9 @@ mercer_status table_find_layout(mercer_context *context, mercer_table *table) {
     if (named)
         TRY(name_columns(context, table, top));
 
+    int64_t first = table->layout.cells[0];
+    table->starts_with_words = first < sample->widest && sample->leaning[first] < 0;
+
     int64_t line = sample->rows[top.row].line;
     if (!top.is_header) {
         if (!named && table->options.header == MERCER_HEADER_AUTO)
