@@ -14,6 +14,7 @@
 #include <mercer/options.h>
 #include <mercer/output.h>
 #include <mercer/repair.h>
+#include <mercer/svm.h>
 #include <mercer/table.h>
 
 #endif

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const ModelKind *const KINDS[] = {&FEATURES_KIND, &GP_KIND, &KERNEL_RIDGE_KIND, &REPAIR_KIND, NULL};
+static const ModelKind *const KINDS[] = {&FEATURES_KIND, &GP_KIND,  &KERNEL_RIDGE_KIND,
+                                         &REPAIR_KIND,   &SVM_KIND, NULL};
 
 mercer_status model_create(mercer_context *context, mercer_model **model) {
     *model = calloc(1, sizeof **model);
@@ -69,7 +70,9 @@ static mercer_status open_counts(mercer_context *context, mercer_model *model) {
     int64_t stored = state_value_count(state);
     int64_t rows = 0;
     TRY(state_require_count(context, state, "rows", INT64_MAX, &rows));
-    TRY(state_require_count(context, state, "columns", stored, &model->column_count));
+    /* An SVM may keep few rows, or none. */
+    TRY(state_require_count(context, state, "columns",
+                            model->kind == &SVM_KIND ? INT32_MAX : stored, &model->column_count));
     /* The targets of a feature map are computed, and the map checks its own memory. */
     stored = model->kind == &FEATURES_KIND ? INT64_MAX : stored;
     return state_require_count(context, state, "targets", stored, &model->target_count);

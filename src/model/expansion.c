@@ -34,26 +34,33 @@ static mercer_status add_standardisation(mercer_context *context, Arena *arena, 
     return standardise(context, arena, means, deviations, x);
 }
 
+mercer_status expansion_scale(mercer_context *context, Arena *arena, State *state,
+                              const mercer_kernel *kernel, const mercer_dataset *data,
+                              mercer_scaling scaling, KernelData *seen) {
+    *seen = (KernelData){data->x, data->weights, data->column_names, scaling == MERCER_SCALE_AUTO};
+    if (scaling != MERCER_SCALE_STANDARD)
+        return MERCER_OK;
+    if (kernel_is_precomputed(kernel))
+        return FAIL(context, MERCER_INVALID_ARGUMENT,
+                    "scale is 'standard', but a precomputed kernel has no columns to scale");
+    return add_standardisation(context, arena, state, data, &seen->x);
+}
+
 mercer_status expansion_add_points(mercer_context *context, Arena *arena, mercer_model *model,
                                    const mercer_kernel *kernel, const mercer_dataset *data,
                                    mercer_scaling scaling, KernelData *seen) {
-    Matrix x = data->x;
+    mercer_dataset kept = *data;
     if (!kernel_is_precomputed(kernel)) {
-        TRY(state_add_array(context, &model->state, "points", x.rows, x.columns, &x));
-        matrix_copy(data->x, x);
-        if (scaling == MERCER_SCALE_STANDARD)
-            TRY(add_standardisation(context, arena, &model->state, data, &x));
-    } else if (scaling == MERCER_SCALE_STANDARD) {
-        return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "scale is 'standard', but a precomputed kernel has no columns to scale");
+        TRY(state_add_array(context, &model->state, "points", data->x.rows, data->x.columns,
+                            &kept.x));
+        matrix_copy(data->x, kept.x);
     }
-    *seen = (KernelData){x, data->weights, data->column_names, scaling == MERCER_SCALE_AUTO};
-    return MERCER_OK;
+    return expansion_scale(context, arena, &model->state, kernel, &kept, scaling, seen);
 }
 
-mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer_model *model,
+mercer_status expansion_set_kernel(mercer_context *context, Arena *arena, mercer_model *model,
                                    const mercer_kernel *kernel, const KernelData *seen,
-                                   Expansion *expansion) {
+                                   const Program **lowered) {
     State *state = &model->state;
     Matrix x = seen->x;
     const mercer_kernel *resolved;
@@ -62,10 +69,18 @@ mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer
     TRY(kernel_resolve(context, &state->arena, kernel, seen, &resolved));
     TRY(model_set_kernel(context, model, resolved));
     TRY(program_lower(context, arena, resolved, x.columns, program));
-    TRY(program_check_domain(context, program,
-                             state_find_array(state, "means") ? "x, once standardised," : "x", x));
+    *lowered = program;
+    return program_check_domain(
+        context, program, state_find_array(state, "means") ? "x, once standardised," : "x", x);
+}
 
-    *expansion = (Expansion){.program = program, .points = x};
+mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer_model *model,
+                                   const mercer_kernel *kernel, const KernelData *seen,
+                                   Expansion *expansion) {
+    State *state = &model->state;
+    Matrix x = seen->x;
+    *expansion = (Expansion){.points = x};
+    TRY(expansion_set_kernel(context, arena, model, kernel, seen, &expansion->program));
     int64_t targets = model->target_count;
     TRY(state_add_array(context, state, "coefficients", x.rows, targets, &expansion->coefficients));
     TRY(state_add_array(context, state, "intercepts", 1, targets, &expansion->intercepts));
@@ -87,8 +102,6 @@ static mercer_status read_columns(mercer_context *context, const mercer_model *m
     const State *state = &model->state;
     int64_t d = model->column_count;
     TRY(state_require_array(context, state, "points", ANY_SIZE, d, &e->points));
-    if (e->points.rows == 0)
-        return FAIL(context, MERCER_BAD_FILE, "the model has no training rows");
     if (scaling == MERCER_SCALE_STANDARD) {
         TRY(state_require_array(context, state, "means", 1, d, &e->means));
         TRY(state_require_array(context, state, "deviations", 1, d, &e->deviations));
@@ -99,31 +112,44 @@ static mercer_status read_columns(mercer_context *context, const mercer_model *m
     return state_require_array(context, state, "slopes", d, model->target_count, &e->slopes);
 }
 
-mercer_status expansion_read(mercer_context *context, mercer_model *model, mercer_scaling scaling,
-                             const Selection *rows, OpenExpansion *e) {
+mercer_status expansion_read_points(mercer_context *context, const mercer_model *model,
+                                    mercer_scaling scaling, OpenExpansion *e) {
     if (!model->kernel)
         return FAIL(context, MERCER_BAD_FILE, "the model has no kernel");
-    State *state = &model->state;
-    Arena *arena = &state->arena;
-    int64_t d = model->column_count, t = model->target_count;
     /* A precomputed kernel's training rows are only a count. */
-    *e = (OpenExpansion){.precomputed = kernel_is_precomputed(model->kernel), .points.rows = d};
-    if (!e->precomputed)
-        TRY(read_columns(context, model, scaling, e));
-    TRY(state_require_array(context, state, "coefficients", e->points.rows, t, &e->coefficients));
-    TRY(state_require_array(context, state, "intercepts", 1, t, &e->intercepts));
+    *e = (OpenExpansion){.precomputed = kernel_is_precomputed(model->kernel),
+                         .points.rows = model->column_count};
+    return e->precomputed ? MERCER_OK : read_columns(context, model, scaling, e);
+}
 
-    e->rows = rows ? *rows : select_all(e->points.rows);
-    TRY(matrix_gather(context, arena, e->coefficients, e->rows, select_all(t), &e->coefficients));
+mercer_status expansion_prepare(mercer_context *context, mercer_model *model, Selection rows,
+                                OpenExpansion *e) {
+    Arena *arena = &model->state.arena;
+    if (rows.count == 0)
+        return FAIL(context, MERCER_BAD_FILE, "the model has no training rows");
+    e->rows = rows;
     if (e->precomputed)
-        e->points.rows = e->rows.count;
+        e->points.rows = rows.count;
     else
-        TRY(matrix_gather(context, arena, e->points, e->rows, select_all(d), &e->points));
+        TRY(matrix_gather(context, arena, e->points, rows, select_all(model->column_count),
+                          &e->points));
     if (e->means.data)
         TRY(standardise(context, arena, e->means, e->deviations, &e->points));
-    TRY(program_lower(context, arena, model->kernel, d, &e->program));
+    TRY(program_lower(context, arena, model->kernel, model->column_count, &e->program));
     TRY(program_check_domain(context, &e->program, "the model", e->points));
     return basis_prepare(context, arena, &e->program, e->points, MERCER_FLOAT64, &e->basis);
+}
+
+mercer_status expansion_read(mercer_context *context, mercer_model *model, mercer_scaling scaling,
+                             const Selection *rows, OpenExpansion *e) {
+    State *state = &model->state;
+    int64_t t = model->target_count;
+    TRY(expansion_read_points(context, model, scaling, e));
+    TRY(state_require_array(context, state, "coefficients", e->points.rows, t, &e->coefficients));
+    TRY(state_require_array(context, state, "intercepts", 1, t, &e->intercepts));
+    TRY(expansion_prepare(context, model, rows ? *rows : select_all(e->points.rows), e));
+    return matrix_gather(context, &state->arena, e->coefficients, e->rows, select_all(t),
+                         &e->coefficients);
 }
 
 mercer_status expansion_open(mercer_context *context, mercer_model *model, mercer_scaling scaling) {

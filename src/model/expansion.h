@@ -35,6 +35,14 @@ mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer
                                    const mercer_kernel *kernel, const KernelData *seen,
                                    Expansion *expansion);
 
+/* The same two, for a model that stores its own choice of points and coefficients. */
+mercer_status expansion_scale(mercer_context *context, Arena *arena, State *state,
+                              const mercer_kernel *kernel, const mercer_dataset *data,
+                              mercer_scaling scaling, KernelData *seen);
+mercer_status expansion_set_kernel(mercer_context *context, Arena *arena, mercer_model *model,
+                                   const mercer_kernel *kernel, const KernelData *seen,
+                                   const Program **lowered);
+
 /* An expansion that is ready to be evaluated. */
 typedef struct OpenExpansion {
     Program program;
@@ -50,6 +58,12 @@ typedef struct OpenExpansion {
 /* Validates the state's expansion. `rows` may be NULL for all of the report's "rows". */
 mercer_status expansion_read(mercer_context *context, mercer_model *model, mercer_scaling scaling,
                              const Selection *rows, OpenExpansion *expansion);
+
+/* Its two steps that do not concern coefficients: reading the points, and making some a basis. */
+mercer_status expansion_read_points(mercer_context *context, const mercer_model *model,
+                                    mercer_scaling scaling, OpenExpansion *expansion);
+mercer_status expansion_prepare(mercer_context *context, mercer_model *model, Selection rows,
+                                OpenExpansion *expansion);
 
 /* Replaces new rows x by what the basis is to see of them. */
 mercer_status expansion_view(mercer_context *context, Arena *arena, const OpenExpansion *expansion,

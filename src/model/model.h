@@ -57,6 +57,7 @@ extern const ModelKind FEATURES_KIND;
 extern const ModelKind KERNEL_RIDGE_KIND;
 extern const ModelKind GP_KIND;
 extern const ModelKind REPAIR_KIND;
+extern const ModelKind SVM_KIND;
 
 /* Checks shapes, values, weights (some must be positive) and names. */
 mercer_status dataset_check(mercer_context *context, const mercer_dataset *data);

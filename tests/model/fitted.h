@@ -41,4 +41,11 @@ static inline bool same_bits(Matrix a, Matrix b) {
     return memcmp(a.data, b.data, (size_t)(a.rows * a.columns) * sizeof(double)) == 0;
 }
 
+static inline void assert_same(Matrix a, Matrix b, double tolerance) {
+    assert_true(a.rows == b.rows && a.columns == b.columns);
+    for (int64_t i = 0; i < a.rows; i++)
+        for (int64_t j = 0; j < a.columns; j++)
+            assert_close(matrix_get(a, i, j), matrix_get(b, i, j), tolerance);
+}
+
 #endif

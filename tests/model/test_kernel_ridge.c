@@ -38,13 +38,6 @@ static Matrix coefficients(Fixture *f, const mercer_model *model) {
     return alpha;
 }
 
-static void assert_same(Matrix a, Matrix b, double tolerance) {
-    assert_true(a.rows == b.rows && a.columns == b.columns);
-    for (int64_t i = 0; i < a.rows; i++)
-        for (int64_t j = 0; j < a.columns; j++)
-            assert_close(matrix_get(a, i, j), matrix_get(b, i, j), tolerance);
-}
-
 static mercer_dataset random_data(Fixture *f, int64_t rows, int64_t columns, int64_t targets) {
     return (mercer_dataset){.x = random_matrix(f, MERCER_FLOAT64, rows, columns),
                             .y = random_matrix(f, MERCER_FLOAT64, rows, targets)};

@@ -1,0 +1,11 @@
+/* What a fitted SVM does with its state. */
+#ifndef MERCER_MODEL_SVM_H
+#define MERCER_MODEL_SVM_H
+
+#include "model/classes.h"
+#include "model/model.h"
+
+mercer_status svm_open(mercer_context *context, mercer_model *model, const mercer_svm_options *options);
+mercer_status svm_predict(mercer_context *context, const mercer_model *model, Matrix x, Matrix out);
+
+#endif
