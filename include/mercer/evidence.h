@@ -32,4 +32,11 @@ MERCER_API mercer_status mercer_evidence_maximise(mercer_context *context,
                                                   int restarts, double *theta, double *log_evidence,
                                                   bool *converged);
 
+/* For a kernel that only the caller can differentiate. The problem's x is the n x n Gram matrix,
+ * and of its other fields only y and row_noise are read. Unless it is NULL, out (n x n) = the
+ * derivative of the log evidence with respect to each entry of that matrix. */
+MERCER_API mercer_status mercer_evidence_of_gram(mercer_context *context,
+                                                 const mercer_evidence_problem *problem,
+                                                 double *log_evidence, const mercer_matrix *out);
+
 #endif

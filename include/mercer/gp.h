@@ -51,7 +51,7 @@ MERCER_API const mercer_option *mercer_gp_option_table(void);
  * Report: "model" ("gp"), "kernel", "rows", "distinct_rows", "columns", "targets", "mean", "noise",
  * "scale", "solver", "jitter", "log_evidence" (null until the factor is made), "notes"; and after
  * tuning "loo_rmse", "loo_coverage95", "evaluations", "relevance" and "irrelevant".
- * Arrays: those of kernel ridge, "observations" (y), "noises" (n x 1: each row's variance), and
+ * Arrays: those of kernel ridge, "observations" (y), "row_noise" and "row_weights" (n x 1), and
  * "target_means" and "target_scales" (1 x t). */
 MERCER_API mercer_status mercer_gp_fit(mercer_context *context, const mercer_kernel *kernel,
                                        const mercer_dataset *data, const mercer_gp_options *options,

@@ -3,8 +3,7 @@
 #ifndef MERCER_MODEL_H
 #define MERCER_MODEL_H
 
-#include <mercer/context.h>
-#include <mercer/matrix.h>
+#include <mercer/kernel.h>
 
 typedef struct mercer_model mercer_model;
 
@@ -42,6 +41,9 @@ MERCER_API int64_t mercer_model_target_count(const mercer_model *model);
 /* NULL if the training data had no names. They live as long as the model. */
 MERCER_API const char *const *mercer_model_column_names(const mercer_model *model);
 MERCER_API const char *const *mercer_model_target_names(const mercer_model *model);
+
+/* The fitted kernel, with nothing left open, or NULL. It lives as long as the model. */
+MERCER_API const mercer_kernel *mercer_model_kernel(const mercer_model *model);
 
 /* out (m x t) = the predictions for x (m x d), computed in float64. With a precomputed kernel, x
  * holds the similarities of m new rows to the n training rows. */

@@ -8,13 +8,21 @@ from mercer._kernel import Kernel
 from mercer._model import MercerWarning
 
 if TYPE_CHECKING:
+    from mercer._gp import GaussianProcessRegressor
     from mercer._kernel_ridge import KernelRidge
     from mercer._load import load
 
-__all__ = ["Kernel", "KernelRidge", "MercerWarning", "__version__", "load"]
+__all__ = [
+    "GaussianProcessRegressor",
+    "Kernel",
+    "KernelRidge",
+    "MercerWarning",
+    "__version__",
+    "load",
+]
 
 # These import scikit-learn, which takes a second, so they wait until they are asked for.
-_MODULE_OF = {"KernelRidge": "_kernel_ridge", "load": "_load"}
+_MODULE_OF = {"GaussianProcessRegressor": "_gp", "KernelRidge": "_kernel_ridge", "load": "_load"}
 
 if not TYPE_CHECKING:
 

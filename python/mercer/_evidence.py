@@ -2,16 +2,20 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 
-from mercer._arrays import Array, view
+from mercer._arrays import Array, as_matrix, view
 from mercer._binding import Context, Pointer, ffi, lib
 from mercer._kernel import Kernel
+from mercer._model import doubles
 from mercer._sklearn_kernels import Quantity, translate
+
+_End: TypeAlias = tuple[Array, float, bool]  # of a search: theta, its evidence, and convergence
 
 
 class Evidence:
@@ -46,35 +50,70 @@ class Evidence:
             bounds = kernel.bounds
             start = np.clip(kernel.theta, *bounds.T)
         kernel = kernel.clone_with_theta(start)
-        problem = _Problem(self, kernel, bounded=True)
         self._context.set_seed(seed)
-        theta, value, converged = (
-            self._maximise_tied(kernel, restarts, seed)
-            if problem.has_ties()
-            else problem.maximise(start, restarts)
-        )
+        theta, value, converged = self._search(kernel, start, restarts, seed)
         if not converged and np.isfinite(value):
             message = "the search for the kernel's parameters stopped before it converged"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return kernel.clone_with_theta(np.clip(theta, *bounds.T)), value
 
-    def _maximise_tied(self, kernel: Any, restarts: int, seed: int) -> tuple[Array, float, bool]:
-        """An expression cannot say that two of its values are one parameter, so SciPy searches."""
+    def maximise_with(self, optimizer: Any, kernel: Any, restarts: int, seed: int) -> Any:
+        """A copy of the kernel with the best theta that a user's optimizer finds."""
+        loss = partial(self._loss, kernel)
+        starts = _starts(kernel.theta, kernel.bounds, restarts, seed)
+        ends = (optimizer(loss, start, bounds=kernel.bounds) for start in starts)
+        return kernel.clone_with_theta(min(ends, key=lambda end: end[1])[0])
 
-        def loss(theta: Array) -> tuple[float, Array]:
-            value, gradient = self.value_and_gradient(kernel.clone_with_theta(theta))
-            return -value, -gradient
+    def _loss(self, kernel: Any, theta: Array, eval_gradient: bool = True) -> Any:
+        if not eval_gradient:
+            return -self.value(kernel.clone_with_theta(theta))
+        value, gradient = self.value_and_gradient(kernel.clone_with_theta(theta))
+        return -value, -gradient
 
+    def _search(self, kernel: Any, start: Array, restarts: int, seed: int) -> _End:
+        problem = _Problem(self, kernel, bounded=True)
+        if not problem.has_ties():
+            return problem.maximise(start, restarts)
+        # An expression cannot say that two of its values are one parameter, so SciPy searches.
         bounds = kernel.bounds
         # A periodic kernel's length has a floor, which rounding must not cross.
         for quantity in translate(kernel, self._x.shape[1]).values:
             if len(quantity.indices) == 1 and quantity.bounds[0] > 0:
                 bounds[quantity.indices[0], 0] = np.log(quantity.bounds[0]) + 1e-12
-        random = np.random.default_rng(seed)
-        starts = [kernel.theta, *(random.uniform(*bounds.T) for _ in range(restarts))]
+        return self._search_by_scipy(kernel, bounds, restarts, seed)
+
+    def _search_by_scipy(self, kernel: Any, bounds: Array, restarts: int, seed: int) -> _End:
+        loss, starts = partial(self._loss, kernel), _starts(kernel.theta, bounds, restarts, seed)
         ends = (minimize(loss, s, method="L-BFGS-B", jac=True, bounds=bounds) for s in starts)
         best = min(ends, key=lambda end: end.fun)
         return best.x, -float(best.fun), bool(best.success)
+
+
+class GramEvidence(Evidence):
+    """The same for an object with no expression, from its Gram matrix and that one's gradient."""
+
+    def value(self, kernel: Any) -> float:
+        return self._of_gram(kernel(self._x), None)
+
+    def value_and_gradient(self, kernel: Any) -> tuple[float, Array]:
+        gram, slopes = kernel(self._x, eval_gradient=True)
+        weights = np.empty(np.shape(gram))
+        return self._of_gram(gram, weights), np.einsum("ij,ijk->k", weights, slopes)
+
+    def _search(self, kernel: Any, start: Array, restarts: int, seed: int) -> _End:
+        return self._search_by_scipy(kernel, kernel.bounds, restarts, seed)
+
+    def _of_gram(self, gram: Any, weights: Array | None) -> float:
+        gram, noise, value = as_matrix(gram, "K"), doubles(self._alpha), ffi.new("double *")
+        x, y = view(gram), view(self._y)
+        problem = ffi.new("mercer_evidence_problem *", (ffi.NULL, x[0], y[0], noise))
+        self._context.call(lib.mercer_evidence_of_gram, problem, value, view(weights))
+        return float(value[0])
+
+
+def _starts(theta: Array, bounds: Array, restarts: int, seed: int) -> list[Array]:
+    random = np.random.default_rng(seed)
+    return [theta, *(np.asarray(random.uniform(*bounds.T)) for _ in range(restarts))]
 
 
 class _Problem:
@@ -97,7 +136,7 @@ class _Problem:
         one_each = len(used) == sum(map(len, used)) == len(set().union(*used))
         return len(self.noises) > 1 or not one_each
 
-    def maximise(self, start: Array, restarts: int) -> tuple[Array, float, bool]:
+    def maximise(self, start: Array, restarts: int) -> _End:
         logs = ffi.new("double[]", self.count)
         value, converged = ffi.new("double *"), ffi.new("bool *")
         self.call(lib.mercer_evidence_maximise, restarts, logs, value, converged)

@@ -141,6 +141,15 @@ def resolve(kernel: Kernel, x: Array, names: list[str] | None) -> Kernel:
     return _adopt(pointer, kernel._callbacks, (resolve, (kernel, x, names)))
 
 
+def kernel_of(model: Any, source: Kernel | None) -> Kernel:
+    """A model's fitted kernel. `source` is the one given to the fit, if it has callbacks."""
+    borrowed = lib.mercer_model_kernel(model._pointer)
+    if source is None:
+        return Kernel(decode(lib.mercer_kernel_text(borrowed)))
+    pointer = ffi.gc(borrowed, lambda _, owner=model: None)
+    return _adopt(pointer, source._callbacks, (kernel_of, (model, source)))
+
+
 def _positions(x_names: list[str], y_names: list[str]) -> list[int]:
     position = {name: j for j, name in enumerate(y_names)}
     if unmatched := sorted(set(x_names) ^ set(y_names)):

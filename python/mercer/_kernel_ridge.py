@@ -118,6 +118,13 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
             parts.append(model.predict(context, as_matrix(block, "X")))
         return self._per_target(np.concatenate(parts))
 
+    def predict_gradient(self, X: Table) -> Array:
+        """The predictions' derivatives with respect to X: (m, d), or (m, d, t) like y."""
+        model, X = self._fitted(), as_matrix(self._new_data(X), "X")
+        if self._gram:
+            raise ValueError("gradients need a kernel expression, and X that is not mostly empty")
+        return self._per_target(model.gradient(self._context(), X))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model file, for `mercer.load`, the command line or C."""
         if self._gram:
@@ -186,8 +193,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
         return options
 
     def _per_target(self, columns: Array) -> Array:
-        flat = columns.shape[1] == 1 if self._flat_target is None else self._flat_target
-        return columns[:, 0] if flat else columns
+        flat = columns.shape[-1] == 1 if self._flat_target is None else self._flat_target
+        return columns[..., 0] if flat else columns
 
 
 def _alphas(alpha: ArrayLike, y: Array) -> Array:

@@ -4,10 +4,11 @@ import os
 
 from mercer._binding import Context, encode_path, lib
 from mercer._estimator import Estimator
+from mercer._gp import GaussianProcessRegressor
 from mercer._kernel_ridge import KernelRidge
 from mercer._model import Model
 
-_ESTIMATOR_OF: dict[str, type[Estimator]] = {"krr": KernelRidge}
+_ESTIMATOR_OF: dict[str, type[Estimator]] = {"gp": GaussianProcessRegressor, "krr": KernelRidge}
 
 
 def load(path: str | os.PathLike[str]) -> Estimator:

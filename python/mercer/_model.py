@@ -82,6 +82,12 @@ class Model:
         context.call(lib.mercer_model_predict_error_bars, self._pointer, view(x), level, bars)
         return list(outs)
 
+    def gradient(self, context: Context, x: Array, function: Pointer = None) -> Array:
+        """The derivatives (m, d, t) of the predictions, or those that `function` gives."""
+        out = allocate(context, (len(x), x.shape[1] * self.target_count), [], "the gradients")
+        context.call(function or lib.mercer_model_gradient, self._pointer, view(x), view(out))
+        return out.reshape(*x.shape, self.target_count)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         Context().call(lib.mercer_model_save, self._pointer, encode_path(path))
 

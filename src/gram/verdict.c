@@ -177,8 +177,7 @@ mercer_status judge_matrix(mercer_context *context, Arena *arena, Matrix k, Roun
 }
 
 static mercer_status judge_sample(mercer_context *context, Arena *arena, const Program *program,
-                                  Matrix x, bool *indefinite) {
-    int64_t step = min_int64(divide_up(x.rows, 512), 8);
+                                  Matrix x, int64_t step, bool *indefinite) {
     x.rows = divide_up(x.rows, step);
     x.row_stride *= step;
     double share = 1e-10; /* of the largest entry: a fit is not harmed by less */
@@ -189,6 +188,8 @@ static mercer_status judge_sample(mercer_context *context, Arena *arena, const P
     }
     Basis basis;
     Matrix k;
+    TRY(mercer_context_check_memory(context, sizeof(double) * (double)x.rows * (double)x.rows,
+                                    "checking the kernel"));
     TRY(basis_prepare(context, arena, program, x, MERCER_FLOAT64, &basis));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, x.rows, &k));
     TRY(basis_gram(context, &basis, NULL, k));
@@ -201,6 +202,13 @@ static mercer_status judge_sample(mercer_context *context, Arena *arena, const P
 
 mercer_status gram_sample_indefinite(mercer_context *context, const Program *program, Matrix x,
                                      bool *indefinite) {
+    int64_t step = min_int64(divide_up(x.rows, 512), 8);
     Arena arena = {0};
-    return arena_finish(&arena, judge_sample(context, &arena, program, x, indefinite));
+    return arena_finish(&arena, judge_sample(context, &arena, program, x, step, indefinite));
+}
+
+mercer_status gram_indefinite(mercer_context *context, const Program *program, Matrix x,
+                              bool *indefinite) {
+    Arena arena = {0};
+    return arena_finish(&arena, judge_sample(context, &arena, program, x, 1, indefinite));
 }

@@ -32,4 +32,8 @@ mercer_status judge_matrix(mercer_context *context, Arena *arena, Matrix k, Roun
 mercer_status gram_sample_indefinite(mercer_context *context, const Program *program, Matrix x,
                                      bool *indefinite);
 
+/* The same on all rows, in n^3/3 flops and 12n^2 bytes. */
+mercer_status gram_indefinite(mercer_context *context, const Program *program, Matrix x,
+                              bool *indefinite);
+
 #endif

@@ -18,8 +18,8 @@ static const char *const MEAN_NAMES[] = {"constant", "zero", "linear", NULL};
 /* A model records the last three. */
 static const mercer_option OPTION_TABLE[] = {
     {"intercept", "fit a mean function", MERCER_OPTION_FLAG, offsetof(Options, intercept), 0, NULL},
-    {"tune", "tune the kernel's free parameters and amplitudes",
-     MERCER_OPTION_FLAG, offsetof(Options, tune), 0, NULL},
+    {"tune", "tune the kernel's free parameters and amplitudes", MERCER_OPTION_FLAG,
+     offsetof(Options, tune), 0, NULL},
     {"restarts", "how many random starts the tuner adds (default: 0)", MERCER_OPTION_NUMBER,
      offsetof(Options, restarts), 0, NULL},
     {"tuning-rows", "the most rows to tune on (default: 3000)", MERCER_OPTION_NUMBER,
@@ -47,7 +47,7 @@ typedef struct Fit {
     Options options;
     bool precomputed, fit_scales;
     KernelData seen;
-    Matrix centres, target_means, target_scales, noises, groups;
+    Matrix centres, target_means, target_scales, groups;
 } Fit;
 
 static mercer_status settle_options(mercer_context *context, Fit *fit) {
@@ -56,6 +56,8 @@ static mercer_status settle_options(mercer_context *context, Fit *fit) {
         return FAIL(context, MERCER_INVALID_ARGUMENT, "mean is 'linear', but %s",
                     fit->precomputed ? "a precomputed kernel has no columns to give slopes"
                                      : "the intercept is turned off");
+    if (!options->tune && isnan(options->noise))
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "tune is false, so the noise must be given");
     if (!options->intercept)
         options->mean = MERCER_MEAN_ZERO;
     fit->fit_scales = fit->data->y.columns > 1 && isnan(options->noise) && !options->row_noise &&
@@ -66,11 +68,11 @@ static mercer_status settle_options(mercer_context *context, Fit *fit) {
 static mercer_status record_targets(mercer_context *context, Fit *fit) {
     State *state = &fit->model->state;
     const Options *options = &fit->options;
-    Matrix y = fit->data->y, observations;
-    TRY(state_add_array(context, state, "observations", y.rows, y.columns, &observations));
+    Matrix y = fit->data->y;
+
     TRY(state_add_array(context, state, "target_means", 1, y.columns, &fit->target_means));
     TRY(state_add_array(context, state, "target_scales", 1, y.columns, &fit->target_scales));
-    matrix_copy(y, observations);
+
     double *means = fit->target_means.data, *scales = fit->target_scales.data;
     if (fit->fit_scales)
         matrix_column_moments(y, fit->data->weights, means, scales);
@@ -186,12 +188,6 @@ static mercer_status record_tuning(mercer_context *context, const Fit *fit, cons
     return fit->precomputed ? MERCER_OK : record_relevance(context, fit, tuning);
 }
 
-/* Called before tuning too, to check the rows' own noise. */
-static mercer_status describe_rows(mercer_context *context, const Fit *fit, double noise) {
-    return gp_describe_rows(context, noise, fit->options.row_noise, fit->data->weights, fit->noises,
-                            fit->groups);
-}
-
 static mercer_status record_data(mercer_context *context, Arena *arena, Fit *fit,
                                  const mercer_kernel *kernel) {
     State *state = &fit->model->state;
@@ -203,32 +199,21 @@ static mercer_status record_data(mercer_context *context, Arena *arena, Fit *fit
     TRY(record_targets(context, fit));
     if (fit->options.mean == MERCER_MEAN_LINEAR)
         TRY(record_linear_term(context, arena, fit));
-    TRY(state_add_array(context, state, "noises", data->x.rows, 1, &fit->noises));
+    Matrix unused;
+    TRY(state_add_array(context, state, "observations", data->y.rows, data->y.columns, &unused));
+    TRY(state_add_array(context, state, "row_noise", data->x.rows, 1, &unused));
+    TRY(state_add_array(context, state, "row_weights", data->x.rows, 1, &unused));
     TRY(state_add_array(context, state, "groups", data->x.rows, 1, &fit->groups));
-    return describe_rows(context, fit, 0);
-}
-
-static mercer_status record_noise(mercer_context *context, const Fit *fit) {
-    const Options *options = &fit->options;
-    if (isnan(options->noise))
-        return FAIL(context, MERCER_INVALID_ARGUMENT, "tune is false, so the noise must be given");
-    TRY(describe_rows(context, fit, options->noise));
-    TRY(options_save(context, GP_RECORDED_OPTIONS, options, &fit->model->state));
-    if (!options->row_noise)
-        return MERCER_OK;
-    double mean, deviation;
-    matrix_column_moments(mercer_matrix_float64(options->row_noise, fit->noises.rows, 1),
-                          fit->data->weights, &mean, &deviation);
-    return state_set(context, &fit->model->state, "mean_row_noise", json_real(mean));
+    return gp_record_rows(context, data, fit->options.row_noise, state);
 }
 
 static mercer_status run_fit(mercer_context *context, Arena *arena, Fit *fit,
                              const mercer_kernel *kernel, const Tuning *tuning) {
+    if (tuning)
+        fit->options.noise = tuning->noise;
     TRY(settle_options(context, fit));
     TRY(record_data(context, arena, fit, kernel));
-    if (tuning)
-        fit->fit_scales = false;
-    else if (fit->options.tune)
+    if (!tuning && fit->options.tune)
         TRY(tune(context, arena, fit, kernel, &tuning));
     if (tuning) {
         kernel = tuning->kernel;
@@ -236,7 +221,7 @@ static mercer_status run_fit(mercer_context *context, Arena *arena, Fit *fit,
     }
     Expansion expansion;
     TRY(expansion_add_kernel(context, arena, fit->model, kernel, &fit->seen, &expansion));
-    TRY(record_noise(context, fit));
+    TRY(options_save(context, GP_RECORDED_OPTIONS, &fit->options, &fit->model->state));
     if (tuning)
         TRY(record_tuning(context, fit, tuning));
     TRY(gp_group_rows(context, fit->seen.x, fit->precomputed, fit->groups));

@@ -52,7 +52,8 @@ typedef struct Gp {
     OpenExpansion expansion; /* on the first of each set of equal rows */
     mercer_gp_mean mean;
     double noise, mean_row_noise;
-    Matrix observations, noises, target_means, target_scales;
+    Matrix observations, target_means, target_scales;
+    Matrix noises; /* each row's variance */
     Matrix groups; /* each row's place among the distinct ones, or -1 if it has no weight */
     Merged merged;
 
@@ -93,9 +94,15 @@ bool gp_keeps_factor(const Gp *gp);
 
 /* gp_rows.c */
 
-/* Writes each row's variance to the column `noises`, and -1 to `groups` for a weight of 0. */
-mercer_status gp_describe_rows(mercer_context *context, double noise, const double *row_noise,
-                               const double *weights, Matrix noises, Matrix groups);
+static inline Matrix last_rows(const State *state, const char *name, int64_t count) {
+    Matrix all = *state_find_array(state, name);
+    return matrix_rows(all, all.rows - count, count);
+}
+
+/* Fills in the last rows of the state's "observations", "row_noise" and "row_weights", and marks
+ * those of weight 0 with -1 in "groups". */
+mercer_status gp_record_rows(mercer_context *context, const mercer_dataset *data,
+                             const double *row_noise, const State *state);
 
 /* Numbers the sets of equal rows of x in `groups`, but for the rows that are marked -1. */
 mercer_status gp_group_rows(mercer_context *context, Matrix x, bool precomputed, Matrix groups);

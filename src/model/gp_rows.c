@@ -5,22 +5,23 @@
 
 #include <math.h>
 
-mercer_status gp_describe_rows(mercer_context *context, double noise, const double *row_noise,
-                               const double *weights, Matrix noises, Matrix groups) {
-    for (int64_t i = 0; i < noises.rows; i++) {
-        double own = row_noise ? row_noise[i] : 0, weight = weights ? weights[i] : 1;
-        if (!(own >= 0 && isfinite(own)))
+mercer_status gp_record_rows(mercer_context *context, const mercer_dataset *data,
+                             const double *row_noise, const State *state) {
+    int64_t n = data->x.rows;
+    for (int64_t i = 0; row_noise && i < n; i++)
+        if (!(row_noise[i] >= 0 && isfinite(row_noise[i])))
             return FAIL(context, MERCER_INVALID_ARGUMENT,
                         "the noise of row %" PRId64
                         " (counting from 0) is %g, but a variance must be finite and not negative",
-                        i, own);
-        entries(noises)[i] = weight > 0 ? (noise + own) / weight : 0;
-        entries(groups)[i] = weight > 0 ? 0 : -1;
-        if (!isfinite(entries(noises)[i]))
-            return FAIL(context, MERCER_NUMERICAL_ERROR,
-                        "the noise of row %" PRId64
-                        " (counting from 0) overflows at its weight, %g",
-                        i, weight);
+                        i, row_noise[i]);
+    matrix_copy(data->y, last_rows(state, "observations", n));
+    double *noise = last_rows(state, "row_noise", n).data;
+    double *weights = last_rows(state, "row_weights", n).data;
+    double *groups = last_rows(state, "groups", n).data;
+    for (int64_t i = 0; i < n; i++) {
+        noise[i] = row_noise ? row_noise[i] : 0;
+        weights[i] = data->weights ? data->weights[i] : 1;
+        groups[i] = weights[i] > 0 ? 0 : -1;
     }
     return MERCER_OK;
 }

@@ -10,6 +10,9 @@ enum {
     BLOCK = 96 /* rows of F that are found before the rest of C is brought up to date */
 };
 
+/* A draw depends neither on how many others there are, nor on the later targets. */
+static const int64_t STREAMS_PER_TARGET = INT64_C(1) << 32;
+
 typedef struct Sampler {
     Matrix c, f, z, draws;
     double *left;   /* of each variance */
@@ -66,7 +69,7 @@ static mercer_status accumulate(mercer_context *context, Sampler *s) {
 
 /* Overwrites c, which was computed from numbers of the given sizes. */
 static mercer_status draw(mercer_context *context, Arena *arena, Matrix c, Matrix sizes,
-                          int64_t count, Matrix *draws) {
+                          int64_t count, int64_t targets, Matrix *draws) {
     int64_t m = c.rows;
     Sampler s = {.c = c};
     TRY(mercer_context_check_memory(
@@ -83,7 +86,8 @@ static mercer_status draw(mercer_context *context, Arena *arena, Matrix c, Matri
         s.floors[i] = rounding * fmax(s.left[i], matrix_get(sizes, i, 0)) + DBL_MIN;
     }
     for (int64_t j = 0; j < count; j++)
-        s.streams[j] = random_stream(context, RANDOM_POSTERIOR, j);
+        s.streams[j] = random_stream(context, RANDOM_POSTERIOR,
+                                     j % targets * STREAMS_PER_TARGET + j / targets);
     *draws = s.draws;
     TRY(progress_begin(context, "sampling"));
     TRY(accumulate(context, &s));
@@ -101,7 +105,7 @@ static mercer_status sample(mercer_context *context, Arena *arena, const mercer_
     TRY(gp_covariance(context, gp, query, covariance, &prior_variances));
     TRY(query->prior ? gp_mean_function(context, arena, gp, query->x, means)
                      : model->kind->predict(context, model, query->x, means));
-    TRY(draw(context, arena, covariance, prior_variances, out.columns, &draws));
+    TRY(draw(context, arena, covariance, prior_variances, out.columns, t, &draws));
     for (int64_t i = 0; i < m; i++)
         for (int64_t k = 0; k < out.columns; k++)
             matrix_set(out, i, k,
@@ -131,7 +135,7 @@ static mercer_status sample_kernel(mercer_context *context, Arena *arena,
     TRY(mercer_kernel_gram(context, kernel, x, NULL, &covariance));
     TRY(program_lower(context, arena, kernel, x->columns, &program));
     TRY(gp_require_definite(context, &program, *x));
-    TRY(draw(context, arena, covariance, matrix_diagonal(covariance), out.columns, &draws));
+    TRY(draw(context, arena, covariance, matrix_diagonal(covariance), out.columns, 1, &draws));
     matrix_copy(draws, out);
     return MERCER_OK;
 }

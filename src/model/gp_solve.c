@@ -129,7 +129,7 @@ static mercer_status solve_refined(mercer_context *context, Arena *arena, mercer
 mercer_status gp_require_definite(mercer_context *context, const Program *program, Matrix x) {
     bool indefinite = false;
     if (!program->known_mercer)
-        TRY(gram_sample_indefinite(context, program, x, &indefinite));
+        TRY(gram_indefinite(context, program, x, &indefinite));
     if (indefinite)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "the kernel is not positive definite on this data: K is indefinite, so it "

@@ -57,15 +57,38 @@ static mercer_status read_observations(mercer_context *context, const mercer_mod
     const State *state = &model->state;
     int64_t n = gp->groups.rows, t = model->target_count;
     TRY(state_require_array(context, state, "observations", n, t, &gp->observations));
-    TRY(state_require_array(context, state, "noises", n, 1, &gp->noises));
+
     TRY(state_require_array(context, state, "target_means", 1, t, &gp->target_means));
     TRY(state_require_array(context, state, "target_scales", 1, t, &gp->target_scales));
-    for (int64_t i = 0; i < n; i++)
-        if (matrix_get(gp->noises, i, 0) < 0)
-            return invalid(context, "noises");
+
     for (int64_t j = 0; j < t; j++)
         if (matrix_get(gp->target_scales, 0, j) <= 0)
             return invalid(context, "target_scales");
+    return MERCER_OK;
+}
+
+static mercer_status read_noises(mercer_context *context, State *state, Gp *gp) {
+    int64_t n = gp->groups.rows;
+    Matrix own, weights;
+    TRY(state_require_array(context, state, "row_noise", n, 1, &own));
+    TRY(state_require_array(context, state, "row_weights", n, 1, &weights));
+    TRY(matrix_allocate(context, &state->arena, MERCER_FLOAT64, n, 1, &gp->noises));
+    for (int64_t i = 0; i < n; i++) {
+        double weight = matrix_get(weights, i, 0);
+        if (matrix_get(own, i, 0) < 0)
+            return invalid(context, "row_noise");
+        if (gp_group(gp, i) < 0 ? weight != 0 : weight <= 0)
+            return invalid(context, "row_weights");
+        double noise = weight > 0 ? (gp->noise + matrix_get(own, i, 0)) / weight : 0;
+        if (!isfinite(noise))
+            return FAIL(context, MERCER_NUMERICAL_ERROR,
+                        "the noise of row %" PRId64
+                        " (counting from 0) overflows at its weight, %g",
+                        i, weight);
+        matrix_set(gp->noises, i, 0, noise);
+    }
+    double deviation;
+    matrix_column_moments(own, weights.data, &gp->mean_row_noise, &deviation);
     return MERCER_OK;
 }
 
@@ -85,7 +108,7 @@ mercer_status gp_read(mercer_context *context, mercer_model *model, Gp **result)
     Selection firsts;
     TRY(options_load(context, GP_RECORDED_OPTIONS, state, &options));
     TRY(read_variance(context, state, "noise", &gp->noise));
-    TRY(read_variance(context, state, "mean_row_noise", &gp->mean_row_noise));
+
     TRY(read_variance(context, state, "jitter", &gp->posterior->jitter));
     TRY(read_groups(context, state, gp, &firsts));
     TRY(expansion_read(context, model, options.scale, &firsts, &gp->expansion));
@@ -93,6 +116,7 @@ mercer_status gp_read(mercer_context *context, mercer_model *model, Gp **result)
     if ((gp->mean == MERCER_MEAN_LINEAR) != (gp->expansion.slopes.data != NULL))
         return invalid(context, "mean");
     TRY(read_observations(context, model, gp));
+    TRY(read_noises(context, state, gp));
     TRY(gp_name_components(context, model, gp));
     return gp_merge(context, &state->arena, gp);
 }

@@ -4,8 +4,6 @@
 #include "model/gp.h"
 #include "solve/cholesky_update.h"
 
-#include <string.h>
-
 /* A set's coefficient is shared out by precision, and each row adds its own deviation from the
  * set's mean, over its noise. Those additions sum to 0; the first of the least noisy rows makes
  * sure. */
@@ -52,20 +50,13 @@ mercer_status mercer_gp_dual_coefficients(mercer_context *context, const mercer_
 
 static mercer_status factor_all(mercer_context *context, Arena *arena, const Gp *gp, Matrix x,
                                 Posterior *posterior, Matrix out) {
-    const Cholesky *factor = &posterior->factor;
+
     Operator k;
     if (!gp->expansion.precomputed)
         TRY(expansion_view(context, arena, &gp->expansion, &x));
     TRY(gram_operator(context, arena, &gp->expansion.program, x, &k));
     TRY(gp_factor(context, &k, gp->noises.data, posterior));
-    for (int64_t j = 0, first = 0; j < factor->panel_count; j++, first += factor->width) {
-        Matrix panel = factor->panels[j];
-        TRY(factor->backend->copy(context, panel,
-                                  matrix_block(out, first, first, panel.rows, panel.columns)));
-    }
-    for (int64_t i = 1; i < out.rows; i++)
-        matrix_fill(matrix_block(out, i - 1, i, 1, out.rows - i), 0);
-    return MERCER_OK;
+    return cholesky_to_square(context, &posterior->factor, out);
 }
 
 mercer_status mercer_gp_cholesky(mercer_context *context, const mercer_model *model,

@@ -11,8 +11,8 @@ enum {
 };
 
 static bool has_entry_per_row(const char *name) {
-    static const char *const NAMES[] = {"points", "coefficients", "observations", "noises",
-                                        "groups"};
+    static const char *const NAMES[] = {"points",    "coefficients", "observations",
+                                        "row_noise", "row_weights",  "groups"};
     for (size_t k = 0; k < sizeof NAMES / sizeof *NAMES; k++)
         if (strcmp(name, NAMES[k]) == 0)
             return true;
@@ -52,19 +52,12 @@ static mercer_status copy_description(mercer_context *context, const mercer_mode
     return kernel_resolve(context, &state->arena, old->kernel, &shape, &model->kernel);
 }
 
-static Matrix new_part(const mercer_model *model, const char *name, const mercer_dataset *data) {
-    Matrix all = *state_find_array(&model->state, name);
-    return matrix_rows(all, all.rows - data->x.rows, data->x.rows);
-}
-
 static mercer_status record_rows(mercer_context *context, const Gp *old, const mercer_dataset *data,
                                  const double *row_noise, mercer_model *model) {
-    Matrix groups = new_part(model, "groups", data);
-    matrix_copy(data->y, new_part(model, "observations", data));
-    TRY(gp_describe_rows(context, old->noise, row_noise, data->weights,
-                         new_part(model, "noises", data), groups));
+    Matrix groups = last_rows(&model->state, "groups", data->x.rows);
+    TRY(gp_record_rows(context, data, row_noise, &model->state));
     if (!old->expansion.precomputed) {
-        matrix_copy(data->x, new_part(model, "points", data));
+        matrix_copy(data->x, last_rows(&model->state, "points", data->x.rows));
         return gp_group_rows(context, *state_find_array(&model->state, "points"), false,
                              *state_find_array(&model->state, "groups"));
     }

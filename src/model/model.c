@@ -21,6 +21,10 @@ const char *const *mercer_model_target_names(const mercer_model *model) {
     return model ? model->target_names : NULL;
 }
 
+const mercer_kernel *mercer_model_kernel(const mercer_model *model) {
+    return model ? model->kernel : NULL;
+}
+
 const char *mercer_model_report(const mercer_model *model) {
     return model ? model->report : NULL;
 }

@@ -93,6 +93,11 @@ static mercer_status start_from(mercer_context *context, const Search *search, c
     return MERCER_OK;
 }
 
+/* Callers of a literal search may check that the gradient vanishes. With few rows that is free. */
+static double literal_gain(int64_t size) {
+    return size <= 64 ? LITERAL_GAIN * 1e-6 : LITERAL_GAIN;
+}
+
 /* Writes the samples' sizes from the largest down, and returns how many there are. */
 static int plan(const Search *search, int64_t limit, int64_t sizes[MOST_STAGES]) {
     int64_t unknowns = search->count + search->pool.problem->trend.columns;
@@ -127,7 +132,7 @@ static mercer_status run_stage(mercer_context *context, Arena *arena, Tuner *tun
     double affordable = BUDGET * pow((double)tuner->effort.rows / (double)size, 3);
     AscentLimits limits = {ROUGH_GAIN, (int64_t)fmin(MOST_EVALUATIONS, affordable)};
     if (last)
-        limits.gain = search->pool.problem->literal ? LITERAL_GAIN : FINAL_GAIN;
+        limits.gain = search->pool.problem->literal ? literal_gain(size) : FINAL_GAIN;
     bool lost = first ? !tuner->effort.warm
                       : !(pow(summit->score.loo_rmse, 2) < NOTHING_FOUND * search->pool.variance) &&
                             affordable > 3 * BUDGET;

@@ -1,7 +1,10 @@
 /* The tuner as a public call. */
+#include "gram/operator.h"
 #include "gram/symmetry.h"
 #include "model/model.h"
 #include "model/tuning.h"
+#include "solve/cholesky_update.h"
+#include "solve/likelihood.h"
 
 #include <math.h>
 #include <mercer/evidence.h>
@@ -100,4 +103,50 @@ mercer_status mercer_evidence_maximise(mercer_context *context,
     *log_evidence = tuning.log_evidence;
     *converged = tuning.converged;
     return MERCER_OK;
+}
+
+static mercer_status evaluate_gram(mercer_context *context, Arena *arena,
+                                   const mercer_evidence_problem *given, double *log_evidence,
+                                   const Matrix *out) {
+    int64_t n = given->x.rows;
+    Operator k, noisy;
+    Cholesky factor;
+    Likelihood likelihood;
+    bool definite;
+    TRY(mercer_context_check_memory(context, cholesky_bytes(n, MERCER_FLOAT64), "the evidence"));
+    TRY(matrix_operator(context, arena, given->x, &k));
+    if (given->row_noise)
+        TRY(operator_with_noise(context, arena, &k, given->row_noise, &noisy));
+    TRY(progress_begin(context, "finding the evidence"));
+    TRY(cholesky_factor(context, arena, given->row_noise ? &noisy : &k, MERCER_FLOAT64, &factor,
+                        &definite));
+    likelihood.log_evidence = -INFINITY;
+    if (definite)
+        TRY(likelihood_evaluate(context, arena, &factor, given->y, (Matrix){.rows = n},
+                                &likelihood));
+    *log_evidence = likelihood.log_evidence;
+    if (out && definite) {
+        double *precisions;
+        ALLOCATE(context, arena, precisions, n);
+        TRY(likelihood_differentiate(context, &likelihood, &factor, precisions));
+        TRY(cholesky_to_square(context, &factor, *out));
+        matrix_mirror_lower(*out);
+    } else if (out) {
+        matrix_fill(*out, 0);
+    }
+    return progress_end(context);
+}
+
+mercer_status mercer_evidence_of_gram(mercer_context *context,
+                                      const mercer_evidence_problem *problem, double *log_evidence,
+                                      const mercer_matrix *out) {
+    REQUIRE(context, problem);
+    REQUIRE(context, log_evidence);
+    TRY(dataset_check(context, &(mercer_dataset){.x = problem->x, .y = problem->y}));
+    TRY(check_noise(context, problem));
+    TRY(check_symmetric(context, problem->x));
+    if (out)
+        TRY(matrix_check_output(context, "out", out, problem->x.rows, problem->x.rows));
+    Arena arena = {0};
+    return arena_finish(&arena, evaluate_gram(context, &arena, problem, log_evidence, out));
 }

@@ -45,6 +45,17 @@ mercer_status cholesky_pack(mercer_context *context, const Cholesky *factor, dou
     return arena_finish(&arena, pack(context, &arena, factor, packed));
 }
 
+mercer_status cholesky_to_square(mercer_context *context, const Cholesky *factor, Matrix out) {
+    for (int64_t j = 0, first = 0; j < factor->panel_count; j++, first += factor->width) {
+        Matrix panel = factor->panels[j];
+        TRY(factor->backend->copy(context, panel,
+                                  matrix_block(out, first, first, panel.rows, panel.columns)));
+    }
+    for (int64_t i = 1; i < out.rows; i++)
+        matrix_fill(matrix_block(out, i - 1, i, 1, out.rows - i), 0);
+    return MERCER_OK;
+}
+
 static mercer_status unpack(mercer_context *context, Arena *arena, const double *packed,
                             const Cholesky *factor) {
     Matrix buffer;

@@ -13,6 +13,9 @@ static inline int64_t packed_offset(int64_t row) {
 
 mercer_status cholesky_pack(mercer_context *context, const Cholesky *factor, double *packed);
 
+/* Writes the panels' lower triangle to the host's square `out`, and 0 above it. */
+mercer_status cholesky_to_square(mercer_context *context, const Cholesky *factor, Matrix out);
+
 mercer_status cholesky_unpack(mercer_context *context, Arena *arena, const double *packed,
                               int64_t size, Cholesky *factor);
 
