@@ -3,6 +3,7 @@ add_executable(mercer_cli
   fit.c gram.c predict.c score.c show.c)
 target_sources(mercer_cli PRIVATE results.c sample.c)
 target_sources(mercer_cli PRIVATE check.c matrices.c repair.c)
+target_sources(mercer_cli PRIVATE features.c)
 target_link_libraries(mercer_cli PRIVATE mercer PkgConfig::JANSSON m)
 set_target_properties(mercer_cli PROPERTIES
   OUTPUT_NAME mercer RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

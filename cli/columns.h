@@ -32,4 +32,8 @@ int64_t named_position(const char *name, int64_t *width);
 /* The model's inputs, and its targets if wanted, beside the columns to keep as text. */
 mercer_table_request match_model(Job *job, const mercer_table *table, bool with_targets);
 
+/* The columns of the second table that correspond to those chosen in the first. */
+mercer_columns match_second(Job *job, const mercer_table *first, mercer_columns chosen,
+                            const mercer_table *second);
+
 #endif

@@ -5,7 +5,7 @@
 #include <mercer/mercer.h>
 
 enum {
-    MAX_OPERANDS = 2,
+    MAX_OPERANDS = 3, /* files that flags name included */
     MAX_OWN_FLAGS = 12
 };
 
@@ -29,6 +29,8 @@ typedef enum FlagId {
     FLAG_DRAWS,
     FLAG_APPLY,
     FLAG_SAVE,
+    FLAG_DIMENSION,
+    FLAG_PRIOR_COV,
     FLAG_ENCODING,
     FLAG_THREADS,
     FLAG_DEVICE,
@@ -56,6 +58,7 @@ typedef struct FlagUse {
 typedef union CommandOptions {
     mercer_check_options check;
     mercer_repair_options repair;
+    mercer_features_options features;
 } CommandOptions;
 
 typedef struct Command {
@@ -100,9 +103,11 @@ void run_sample(Job *job);
 void run_gram(Job *job);
 void run_check(Job *job);
 void run_repair(Job *job);
+void run_features(Job *job);
 
 void init_check(CommandOptions *options);
 void init_repair(CommandOptions *options);
+void init_features(CommandOptions *options);
 
 /* Fills in the job from the arguments after the command's name, and sets up its context. */
 void parse_arguments(Job *job, char **arguments);

@@ -45,6 +45,11 @@ bool output_is_standard(const Job *job) {
     return is_standard(output_path(job));
 }
 
+bool output_is_npy(const Job *job) {
+    const char *extension = strrchr(output_path(job), '.');
+    return extension && strcasecmp(extension, ".npy") == 0;
+}
+
 static bool describe(const char *path, int standard, struct stat *file) {
     return (is_standard(path) ? fstat(standard, file) : stat(path, file)) == 0;
 }
@@ -92,12 +97,12 @@ void end_output(Job *job) {
 
 void write_matrix(Job *job, const char *const *names, const char *const *text, int64_t text_columns,
                   const mercer_matrix *numbers) {
-    const char *extension = strrchr(output_path(job), '.');
     mercer_output *output = begin_output(job);
-    if (extension && strcasecmp(extension, ".npy") == 0)
+    if (output_is_npy(job))
         check(job, mercer_table_write_npy(job->context, output, numbers));
     else
-        check(job, mercer_table_write_csv(job->context, output, names, text, text_columns, numbers));
+        check(job,
+              mercer_table_write_csv(job->context, output, names, text, text_columns, numbers));
     end_output(job);
 }
 

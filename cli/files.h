@@ -17,6 +17,7 @@ mercer_table_rows read_table(Job *job, mercer_table *table, mercer_table_request
 const char *output_path(const Job *job);
 
 bool output_is_standard(const Job *job);
+bool output_is_npy(const Job *job);
 
 /* Fails now, rather than after a long job, if the output cannot be written or is an input. */
 void check_output(Job *job);

@@ -126,3 +126,22 @@ mercer_table_request match_model(Job *job, const mercer_table *table, bool with_
     check_distinct(job, table, request);
     return request;
 }
+
+mercer_columns match_second(Job *job, const mercer_table *first, mercer_columns chosen,
+                            const mercer_table *second) {
+    const char *const *names = column_names(job, first, chosen);
+    if (names && mercer_table_column_names(second))
+        return named_columns(job, second, names, chosen.count,
+                             format_text(job, "used in %s", mercer_table_name(first)));
+    if (mercer_table_column_count(second) == mercer_table_column_count(first) &&
+        mercer_table_has_index(second) == mercer_table_has_index(first))
+        return chosen;
+    mercer_columns all = other_columns(job, second, (mercer_table_request){0});
+    if (all.count != chosen.count)
+        fail(job,
+             "%s has %" PRId64 " column%s and %" PRId64 " are used in %s, with no names to "
+             "match them by",
+             mercer_table_name(second), all.count, plural(all.count), chosen.count,
+             mercer_table_name(first));
+    return all;
+}

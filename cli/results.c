@@ -3,6 +3,8 @@
 #include "columns.h"
 #include "files.h"
 
+#include <string.h>
+
 Results begin_results(Job *job, int64_t quantities) {
     mercer_table *table = open_table(job, 1);
     mercer_table_request request = match_model(job, table, false);
@@ -28,10 +30,14 @@ mercer_matrix add_quantity(Job *job, Results *results, const char *name) {
     mercer_matrix part = results->numbers;
     part.columns = mercer_model_target_count(job->model);
     part.data = (double *)part.data + (part.rows ? results->named : 0);
+    bool features = strcmp(mercer_model_text(job->model, "model"), "features") == 0;
+    if (features && !targets)
+        fail(job, "out of memory for the names of %" PRId64 " features", part.columns);
     for (int64_t j = 0; j < part.columns; j++)
         results->header[results->kept + results->named++] =
-            part.columns == 1 ? name
-                              : format_text(job, "%s_%s", name, header_name(job, targets, j));
+            features            ? targets[j]
+            : part.columns == 1 ? name
+                                : format_text(job, "%s_%s", name, header_name(job, targets, j));
     return part;
 }
 

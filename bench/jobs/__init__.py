@@ -1,5 +1,7 @@
 """Every job, by name, in the order of the table."""
 
-from jobs import engine, interfaces, kernel_ridge
+from jobs import engine, features, interfaces, kernel_ridge
 
-JOBS = {job.name: job for module in (engine, kernel_ridge, interfaces) for job in module.JOBS}
+JOBS = {
+    job.name: job for module in (engine, kernel_ridge, features, interfaces) for job in module.JOBS
+}

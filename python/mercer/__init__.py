@@ -8,21 +8,47 @@ from mercer._kernel import Kernel
 from mercer._model import MercerWarning
 
 if TYPE_CHECKING:
+    from mercer._approximations import Nystroem, RBFSampler
+    from mercer._features import (
+        GaussianGridFeatures,
+        GaussianTaylorFeatures,
+        KernelFeatures,
+        PolynomialKernelFeatures,
+        feature_dimension,
+    )
     from mercer._gp import GaussianProcessRegressor
     from mercer._kernel_ridge import KernelRidge
     from mercer._load import load
 
 __all__ = [
+    "GaussianGridFeatures",
     "GaussianProcessRegressor",
+    "GaussianTaylorFeatures",
     "Kernel",
+    "KernelFeatures",
     "KernelRidge",
     "MercerWarning",
+    "Nystroem",
+    "PolynomialKernelFeatures",
+    "RBFSampler",
     "__version__",
+    "feature_dimension",
     "load",
 ]
 
 # These import scikit-learn, which takes a second, so they wait until they are asked for.
-_MODULE_OF = {"GaussianProcessRegressor": "_gp", "KernelRidge": "_kernel_ridge", "load": "_load"}
+_MODULE_OF = {
+    "GaussianGridFeatures": "_features",
+    "GaussianTaylorFeatures": "_features",
+    "KernelFeatures": "_features",
+    "PolynomialKernelFeatures": "_features",
+    "feature_dimension": "_features",
+    "Nystroem": "_approximations",
+    "RBFSampler": "_approximations",
+    "GaussianProcessRegressor": "_gp",
+    "KernelRidge": "_kernel_ridge",
+    "load": "_load",
+}
 
 if not TYPE_CHECKING:
 

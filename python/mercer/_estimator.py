@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import warnings
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mercer._arrays import Array, Table, as_floats, column_names, is_plain, is_sparse
@@ -117,3 +119,10 @@ def row_weights(sample_weight: Table, row_count: int) -> Array | None:
     if weights.shape != (row_count,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {row_count} rows")
     return weights
+
+
+def seed_from(random_state: Any) -> int:
+    """The C library's seed. A number is the same as the command line's --seed."""
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**64:
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**63, dtype=np.int64))

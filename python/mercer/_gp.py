@@ -16,9 +16,9 @@ from sklearn.utils.validation import validate_data
 
 from mercer._arrays import Array, Table, allocate, as_floats, as_matrix, view
 from mercer._binding import Context, Pointer, ffi, lib
-from mercer._estimator import target_names
+from mercer._estimator import seed_from, target_names
 from mercer._evidence import Evidence, GramEvidence
-from mercer._gp_posterior import GaussianProcess, seed_from
+from mercer._gp_posterior import GaussianProcess
 from mercer._kernel import Kernel, kernel_of
 from mercer._kernel_choice import PRECOMPUTED, is_precomputed
 from mercer._model import Dataset, Model, doubles

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_random_state, validate_data
+from sklearn.utils.validation import validate_data
 
 from mercer._arrays import Array, Table, allocate, as_floats, as_matrix, column_names, view
 from mercer._binding import Context, Pointer, decode, ffi, lib
-from mercer._estimator import Estimator
+from mercer._estimator import Estimator, seed_from
 from mercer._kernel import Kernel
 from mercer._kernel_choice import PRECOMPUTED, is_precomputed
 from mercer._model import Model
@@ -231,7 +231,3 @@ def _own_values(kernel: Any, X: Table, square: bool, noisy: bool) -> Any:
 def _squeezed(values: Array) -> Array:
     """Without the last axis, if there is one target."""
     return values[..., 0] if values.shape[-1] == 1 else values
-
-
-def seed_from(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))

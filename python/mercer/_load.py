@@ -4,11 +4,16 @@ import os
 
 from mercer._binding import Context, encode_path, lib
 from mercer._estimator import Estimator
+from mercer._features import KernelFeatures
 from mercer._gp import GaussianProcessRegressor
 from mercer._kernel_ridge import KernelRidge
 from mercer._model import Model
 
-_ESTIMATOR_OF: dict[str, type[Estimator]] = {"gp": GaussianProcessRegressor, "krr": KernelRidge}
+_ESTIMATOR_OF: dict[str, type[Estimator]] = {
+    "features": KernelFeatures,
+    "gp": GaussianProcessRegressor,
+    "krr": KernelRidge,
+}
 
 
 def load(path: str | os.PathLike[str]) -> Estimator:
