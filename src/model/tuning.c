@@ -17,7 +17,7 @@ enum {
 };
 
 /* In log evidence. Parameters that lose 0.5 are one standard error away. */
-static const double ROUGH_GAIN = 0.1, FINAL_GAIN = 0.02, LITERAL_GAIN = 1e-5;
+static const double ROUGH_GAIN = 0.1, FINAL_GAIN = 0.02, LITERAL_GAIN = 1e-4;
 
 /* The data says nothing about a parameter with less curvature. */
 static const double FLAT = 0.1;

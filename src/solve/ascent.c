@@ -11,6 +11,9 @@ enum {
 
 static const double FIRST_RADIUS = 1.5, LARGEST_RADIUS = 3;
 
+/* With less to gain, the corrected curvature is as good as a fresh one. */
+static const double NEAR_SUMMIT = 0.5;
+
 /* Operations to spend on one step's quadratic problem, at most. */
 static const double STEP_WORK = 3e7;
 
@@ -130,7 +133,8 @@ static mercer_status climb(mercer_context *context, Climber *climber, AscentLimi
         *converged = !(promised >= limits.gain);
         if (*converged || done >= limits.evaluations)
             return MERCER_OK;
-        bool with_curvature = objective->refresh > 0 && done % objective->refresh == 0;
+        bool with_curvature =
+            objective->refresh > 0 && done % objective->refresh == 0 && promised > NEAR_SUMMIT;
         TRY(objective->evaluate(context, objective->self, with_curvature, &climber->trial));
         double kept = (climber->trial.value - best->value) / promised;
         double length = move_length(climber);
