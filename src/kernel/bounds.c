@@ -6,7 +6,7 @@
 
 /* Bounds, as multiples of the start that the data suggests. */
 static const double LONGEST_LENGTH = 1e5, LONGEST_PERIOD = 10, WIDEST_SHAPE = 1e4;
-static const double LEAST_AMPLITUDE = 1e-10, GREATEST_AMPLITUDE = 1e5;
+static const double LEAST_AMPLITUDE = 1e-10, GREATEST_AMPLITUDE = 1e4;
 
 /* Of the spacing: neighbouring points are then unrelated. */
 static const double SHORTEST_LENGTH = 0.1;

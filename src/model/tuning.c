@@ -19,8 +19,8 @@ enum {
 /* In log evidence. Parameters that lose 0.5 are one standard error away. */
 static const double ROUGH_GAIN = 0.1, FINAL_GAIN = 0.02, LITERAL_GAIN = 1e-4;
 
-/* The data says nothing about a parameter with less curvature. */
-static const double FLAT = 0.1;
+/* Curvatures below which the data says little about a parameter, and nothing. */
+static const double UNSETTLED = 1, FLAT = 0.1;
 
 /* A model whose held-out error is above this share of the variance has found nothing yet. */
 static const double NOTHING_FOUND = 0.9;
@@ -34,26 +34,27 @@ static double elongation(const FreeParameter *item, double theta) {
     return (theta - item->natural) / item->stretch;
 }
 
+static double shorten(const FreeParameter *item, double theta, double most_elongation) {
+    bool too_long = item->role == ROLE_LENGTH && elongation(item, theta) > most_elongation;
+    return too_long ? item->natural + item->stretch * most_elongation : theta;
+}
+
 /* What a small sample switched off lies where the evidence is flat, and no gradient would bring it
  * back. So it returns to where a larger sample can feel it. */
-static void revive(const Search *search, Summit *summit, bool all) {
+static void revive(const Search *search, Summit *summit) {
     for (int64_t k = 0; k < search->count; k++) {
         const FreeParameter *item = &search->items[k];
         double *theta = &summit->position.theta[k];
-        if (!all && curvature_of(search, summit, k) > FLAT && *theta > item->low &&
-            *theta < item->high)
-            continue;
-        if (item->role == ROLE_LENGTH && elongation(item, *theta) > log(30))
-            *theta = item->natural + item->stretch * log(30);
-        if (item->role == ROLE_AMPLITUDE && !all)
-            *theta = fmax(*theta, item->natural + log(1e-4));
+        if (curvature_of(search, summit, k) <= UNSETTLED)
+            *theta = item->role == ROLE_AMPLITUDE ? fmax(*theta, item->natural)
+                                                  : shorten(item, *theta, M_LN2);
     }
 }
 
 /* The evidence flattens as a length grows, so the climb ends before the bound. One evaluation tells
- * whether such lengths may as well be there. */
+ * whether the long lengths that are flat, and those past an elongation, may as well be there. */
 static mercer_status settle_lengths(mercer_context *context, Arena *arena, Search *search,
-                                    Summit *summit) {
+                                    double vast, Summit *summit) {
     Position settled = {0};
     ALLOCATE(context, arena, settled.theta, search->count);
     ALLOCATE(context, arena, settled.gradient, search->count);
@@ -61,8 +62,8 @@ static mercer_status settle_lengths(mercer_context *context, Arena *arena, Searc
     for (int64_t k = 0; k < search->count; k++) {
         const FreeParameter *item = &search->items[k];
         double theta = summit->position.theta[k];
-        bool idle = item->role == ROLE_LENGTH && elongation(item, theta) > log(3) &&
-                    curvature_of(search, summit, k) <= FLAT;
+        double least = curvature_of(search, summit, k) <= FLAT ? log(3) : vast;
+        bool idle = item->role == ROLE_LENGTH && elongation(item, theta) > least;
         settled.theta[k] = idle ? free_parameter_longest(item) : theta;
         moved |= settled.theta[k] != theta;
     }
@@ -85,11 +86,9 @@ static mercer_status start_from(mercer_context *context, const Search *search, c
     for (int64_t k = 0; k < search->count; k++) {
         double start = !warm                        ? search->items[k].start
                        : search_is_noise(search, k) ? log(warm->noise)
-                                                    : theta[k];
+                                                    : shorten(&search->items[k], theta[k], log(30));
         theta[k] = search_clamp(search, k, start);
     }
-    if (warm)
-        revive(search, summit, true);
     return MERCER_OK;
 }
 
@@ -122,7 +121,7 @@ static mercer_status run_stage(mercer_context *context, Arena *arena, Tuner *tun
     Search *search = &tuner->search;
     Summit *summit = &tuner->summit;
     if (!first)
-        revive(search, summit, false);
+        revive(search, summit);
     free_parameters_relevance(&search->parameters, summit->position.theta, tuner->rates,
                               tuner->irrelevant);
     TRY(pool_sample(context, arena, &search->pool, size, tuner->rates, &search->sample));
@@ -199,10 +198,12 @@ mercer_status tuning_run(mercer_context *context, Arena *arena, const TuningProb
         search->span = progress_current_span(context);
         TRY(run_stage(context, arena, &tuner, sizes[stage], stage == stages - 1, stage == 0));
     }
-    if (summit->position.value > -INFINITY)
-        TRY(settle_lengths(context, arena, search, summit));
-    else
+    if (summit->position.value > -INFINITY) {
+        TRY(settle_lengths(context, arena, search, log(100), summit));
+        TRY(settle_lengths(context, arena, search, INFINITY, summit));
+    } else {
         TRY(start_from(context, search, NULL, summit));
+    }
     TRY(progress_span(context, whole.start, whole.end));
     return summarise(context, arena, &tuner, tuning);
 }
