@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from job import Array, Job, Work, data_path, regression, relative_error
-from programs import Files, Printed, printed_rmse, run_programs, write_files
+from programs import Files, printed_rmse, run_programs, write_files
 from sklearn import gaussian_process
 from sklearn.gaussian_process import kernels
 
@@ -89,7 +90,18 @@ def mauna_loa(unit: str) -> tuple[Files]:
 def forecast(files: Files) -> Work:
     return partial(
         run_programs,
-        ["mercer", "fit", files.train, "--model", "gp", "-k", SEASONAL, "-o", files.model, "--quiet"],
+        [
+            "mercer",
+            "fit",
+            files.train,
+            "--model",
+            "gp",
+            "-k",
+            SEASONAL,
+            "-o",
+            files.model,
+            "--quiet",
+        ],
         ["mercer", "predict", files.model, files.test],
     )
 
@@ -101,9 +113,9 @@ def sklearn_forecast(files: Files) -> Work:
     kernel += 1.0 * kernels.RationalQuadratic() + kernels.WhiteKernel()
     model = regressor(gaussian_process, kernel, normalize_y=True)
 
-    def work() -> Printed:
+    def work() -> SimpleNamespace:
         predictions = model.fit(train[:, :1], train[:, 1]).predict(test[:, :1])
-        return Printed("\n".join(["prediction", *map(str, predictions)]), 0)
+        return SimpleNamespace(text="\n".join(["prediction", *map(str, predictions)]))
 
     return work
 
