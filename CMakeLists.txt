@@ -21,7 +21,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The tile engine asks for each fused multiply-add by name: exact symmetry and exact zero distances
 # rest on the compiler adding none of its own.
 add_compile_options(-ffp-contract=off -fno-math-errno
-  -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+  -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
+  -Wno-missing-field-initializers)
 add_compile_definitions(_GNU_SOURCE)
 if(MERCER_WERROR)
   add_compile_options(-Werror)

@@ -10,16 +10,30 @@ typedef enum mercer_precision {
 } mercer_precision;
 
 /* Entry (i, j) is data[i * row_stride + j * column_stride]. Strides count entries, not bytes, and
- * may be zero or negative in an input. An output must not overlap an input. */
+ * may be zero or negative in an input. An output must not overlap an input.
+ *
+ * Rows of data may be sparse instead: see mercer_matrix_sparse. */
 typedef struct mercer_matrix {
     void *data;
     int64_t rows, columns;
     int64_t row_stride, column_stride;
     mercer_precision precision;
+
+    /* All zero in a dense matrix. */
+    int32_t index_bytes; /* of an offset and of an index: 4 or 8 */
+    const void *offsets, *indices;
+    int64_t first_column; /* the index that stands for column 0 */
 } mercer_matrix;
 
 /* Views of contiguous row-major arrays. Mercer writes only through arguments named `out`. */
 MERCER_API mercer_matrix mercer_matrix_float64(const double *data, int64_t rows, int64_t columns);
 MERCER_API mercer_matrix mercer_matrix_float32(const float *data, int64_t rows, int64_t columns);
+
+/* A view of compressed sparse rows (CSR), with signed integers of `index_bytes` bytes. Row i has
+ * values[k] in column indices[k], for k from offsets[i] up to offsets[i + 1], and zeros elsewhere.
+ * Indices rise within a row. Both strides are 1. */
+MERCER_API mercer_matrix mercer_matrix_sparse(const void *values, mercer_precision precision,
+                                              const void *indices, const void *offsets,
+                                              int32_t index_bytes, int64_t rows, int64_t columns);
 
 #endif

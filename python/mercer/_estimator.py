@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mercer._arrays import Array, Table, as_floats, column_names, is_plain, is_sparse
+from mercer._arrays import Array, Table, as_floats, as_rows, column_names, is_plain
 from mercer._binding import Context
 from mercer._model import MercerWarning, Model
 
@@ -81,7 +81,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         X, y = validate_data(
             self, X, y, accept_sparse="csr", dtype=_FLOATS, multi_output=True, y_numeric=True
         )
-        return _plain_or_sparse(X), as_floats(y, "y")
+        return as_rows(X, "X"), as_floats(y, "y")
 
     def _new_data(self, X: Table) -> Table:
         """X, plain or CSR, checked against the columns that the model was fitted on."""
@@ -89,7 +89,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if fits and "feature_names_in_" not in vars(self):
             return X
         X = validate_data(self, X, accept_sparse="csr", dtype=_FLOATS, reset=False)
-        return _plain_or_sparse(X)
+        return as_rows(X, "X")
 
     def _column_names(self) -> list[str] | None:
         return list(self.feature_names_in_) if "feature_names_in_" in vars(self) else None
@@ -97,10 +97,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
 def _shapes_agree(X: Array, y: Array) -> bool:
     return X.ndim == 2 and y.ndim in (1, 2) and len(X) == len(y) and X.size > 0 and y.size > 0
-
-
-def _plain_or_sparse(X: Table) -> Table:
-    return X if is_sparse(X) else as_floats(X, "X")
 
 
 def target_names(y: Table) -> list[str] | None:

@@ -9,7 +9,17 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from mercer._arrays import Array, Table, allocate, as_floats, as_matrix, borrow, column_names, view
+from mercer._arrays import (
+    Array,
+    Rows,
+    Table,
+    allocate,
+    as_floats,
+    as_rows,
+    borrow,
+    column_names,
+    view,
+)
 from mercer._binding import Context, Names, Pointer, callback, decode, encode, ffi, lib
 
 BlockFunction: TypeAlias = Callable[[Array, Array], ArrayLike]
@@ -65,7 +75,7 @@ class Kernel:
         kernel, x, y = self._bind(X, Y)
         other = x if y is None else y
         context = Context(n_jobs)
-        out = allocate(context, (len(x), len(other)), [x, other], "the Gram matrix")
+        out = allocate(context, (x.shape[0], other.shape[0]), [x, other], "the Gram matrix")
         context.call(lib.mercer_kernel_gram, kernel._pointer, view(x), view(y), view(out))
         return out
 
@@ -73,7 +83,7 @@ class Kernel:
         """The diagonal of K(X, X)."""
         kernel, x, _ = self._bind(X, None)
         context = Context(n_jobs)
-        out = allocate(context, (len(x),), [x], "the diagonal")
+        out = allocate(context, x.shape[:1], [x], "the diagonal")
         context.call(lib.mercer_kernel_diagonal, kernel._pointer, view(x), view(out))
         return out
 
@@ -85,7 +95,7 @@ class Kernel:
             raise ValueError(f"V must be a vector or a matrix, but its shape is {v.shape}")
         context = Context(n_jobs)
         inputs = [x, v] if y is None else [x, v, y]
-        out = allocate(context, (len(x), *v.shape[1:]), inputs, "the product")
+        out = allocate(context, (x.shape[0], *v.shape[1:]), inputs, "the product")
         views = map(view, (x, y, v, out))
         context.call(lib.mercer_kernel_matvec, kernel._pointer, *views)
         return out
@@ -122,10 +132,10 @@ class Kernel:
     def _functions(self) -> list[BlockFunction]:
         return [ffi.from_handle(handle) for handle in self._callbacks]
 
-    def _bind(self, X: Table, Y: Table) -> tuple[Kernel, Array, Array | None]:
+    def _bind(self, X: Table, Y: Table) -> tuple[Kernel, Rows, Rows | None]:
         """The inputs as arrays whose columns agree, and a kernel that needs no column names."""
-        x, x_names, y_names = as_matrix(X, "X"), column_names(X), column_names(Y)
-        y = None if Y is None or Y is X else as_matrix(Y, "Y")
+        x, x_names, y_names = as_rows(X, "X"), column_names(X), column_names(Y)
+        y = None if Y is None or Y is X else as_rows(Y, "Y")
         if y is not None and x_names and y_names and x_names != y_names:
             y = y[:, _positions(x_names, y_names)]
         names = x_names or y_names
@@ -134,7 +144,7 @@ class Kernel:
         return resolve(self, x if y is None else y, names), x, y
 
 
-def resolve(kernel: Kernel, x: Array, names: list[str] | None) -> Kernel:
+def resolve(kernel: Kernel, x: Rows, names: list[str] | None) -> Kernel:
     """The kernel with its column names looked up, and its omitted scales taken from x."""
     c_names = Names(names)
     pointer = _create(lib.mercer_kernel_resolve, kernel._pointer, view(x), c_names.pointer)

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from mercer._arrays import Array, Table, as_matrix, is_sparse
+from mercer._arrays import Array, Table
 from mercer._kernel import Kernel, resolve
 from mercer._model import MercerWarning
 
@@ -19,7 +19,6 @@ from mercer._model import MercerWarning
 GramFunction: TypeAlias = Callable[[Table, Table], Table]
 
 PRECOMPUTED = "precomputed"
-_WIDE = 1 << 24  # entries of a sparse X from which its empty columns are worth leaving out
 
 
 class KernelParameters(Protocol):
@@ -43,10 +42,7 @@ def choose_kernel(
         return Kernel(gram), gram
 
     if isinstance(kernel, str) and (expression := _named_expression(parameters, X.shape[1])):
-        kernel = Kernel(expression)
-        if expression != PRECOMPUTED and _is_mostly_empty_columns(X):
-            return kernel, partial(_gram_of_used_columns, kernel, parameters.n_jobs)
-        return kernel, None
+        return Kernel(expression), None
 
     kernel = Kernel(kernel)
     if parameters.gamma is not None:
@@ -54,7 +50,7 @@ def choose_kernel(
         warnings.warn(message, MercerWarning, stacklevel=3)
     if not kernel._functions():
         return kernel, None
-    kernel = resolve(kernel, as_matrix(X, "X"), names)
+    kernel = resolve(kernel, X, names)
     return kernel, partial(_float64_gram, kernel, parameters.n_jobs)
 
 
@@ -102,17 +98,3 @@ def _scikit_learn_gram(function: Any, arguments: dict[str, Any], X: Table, Y: Ta
 
 def _float64_gram(kernel: Kernel, n_jobs: int | None, X: Table, Y: Table) -> Array:
     return kernel(X.astype(np.float64, copy=False), Y, n_jobs=n_jobs)
-
-
-def _is_mostly_empty_columns(X: Table) -> bool:
-    if not is_sparse(X) or math.prod(X.shape) < _WIDE:
-        return False
-    return bool(2 * len(np.unique(X.indices)) < X.shape[1])
-
-
-def _gram_of_used_columns(kernel: Kernel, n_jobs: int | None, X: Table, Y: Table) -> Array:
-    """A column that is zero in both X and Y changes none of scikit-learn's named kernels."""
-    if not is_sparse(X):
-        X = type(Y)(X)
-    used = np.union1d(X.indices, [0] if Y is None else np.append(Y.indices, 0))
-    return _float64_gram(kernel, n_jobs, X[:, used], None if Y is None else Y[:, used])

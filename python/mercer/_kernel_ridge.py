@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from mercer._arrays import Array, Table, as_floats, as_matrix, is_sparse
+from mercer._arrays import Array, Table, as_floats, as_matrix
 from mercer._binding import ffi, lib
 from mercer._estimator import Estimator, row_weights, target_names
 from mercer._kernel import Kernel
@@ -98,8 +98,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
             kernel, x, names = Kernel(PRECOMPUTED), as_matrix(self._gram(X, None), "K"), None
             self._points = X.copy()
         else:
-            x = as_matrix(X, "X")
-            self._points = X if is_sparse(X) or is_precomputed(kernel) else None
+            x = X
+            self._points = X if is_precomputed(kernel) else None
 
         data = Dataset(x, y, weights, names, y_names)
         fit = lib.mercer_kernel_ridge_fit
@@ -109,12 +109,11 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
     def predict(self, X: Table) -> Array:
         """Predicts for X (m, d), or for precomputed similarities (m, n) to the training rows."""
         model, X, context = self._fitted(), self._new_data(X), self._context()
-        if not self._gram and not is_sparse(X):
+        if not self._gram:
             return self._per_target(model.predict(context, X))
         step, parts = max(1, _BLOCK // model.column_count), []
         for start in range(0, X.shape[0], step):
-            rows = X[start : start + step]
-            block = self._gram(rows, self._points) if self._gram else rows
+            block = self._gram(X[start : start + step], self._points)
             parts.append(model.predict(context, as_matrix(block, "X")))
         return self._per_target(np.concatenate(parts))
 
@@ -129,8 +128,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
         """Writes the model file, for `mercer.load`, the command line or C."""
         if self._gram:
             raise ValueError(
-                "a model file cannot hold a kernel that is Python code, nor sparse data whose "
-                "empty columns were left out; pickle this estimator instead"
+                "a model file cannot hold a kernel that is Python code; pickle this estimator"
             )
         super().save(path)
 
@@ -149,7 +147,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
         """The training rows, or the precomputed Gram matrix. Model files leave the latter out."""
         model = self._fitted()
         if self._points is None and not is_precomputed(self.kernel_):
-            return model.array("points")
+            return model.rows("points")
         return self._points
 
     @property

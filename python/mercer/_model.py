@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mercer._arrays import Array, allocate, borrow, view
+from mercer._arrays import Array, Rows, allocate, borrow, view
 from mercer._binding import Context, Names, Pointer, decode, encode_path, ffi, lib
 
 
@@ -22,7 +22,7 @@ class Dataset:
 
     def __init__(
         self,
-        x: Array,
+        x: Rows,
         y: Array,
         weights: Array | None,
         column_names: list[str] | None,
@@ -65,16 +65,28 @@ class Model:
         Context().call(lib.mercer_model_array, self._pointer, name.encode(), matrix)
         return borrow(matrix, owner=self)
 
-    def predict(self, context: Context, x: Array) -> Array:
-        out = allocate(context, (len(x), self.target_count), [], "the predictions")
+    def rows(self, name: str) -> Rows:
+        """The same for rows of data, which are sparse if they were given so."""
+        try:
+            values, indices, offsets = (
+                self.array(f"{name}.{part}")[0] for part in ("values", "indices", "offsets")
+            )
+        except ValueError:
+            return self.array(name)
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix((values, indices, offsets), shape=(len(offsets) - 1, self.column_count))
+
+    def predict(self, context: Context, x: Rows) -> Array:
+        out = allocate(context, (x.shape[0], self.target_count), [], "the predictions")
         context.call(lib.mercer_model_predict, self._pointer, view(x), view(out))
         return out
 
     def error_bars(
-        self, context: Context, x: Array, *wanted: str, level: float = 0.95
+        self, context: Context, x: Rows, *wanted: str, level: float = 0.95
     ) -> list[Array]:
         """The wanted ones of "mean", "std_f", "std_y", "lower" and "upper", each (m, t)."""
-        outs = allocate(context, (len(wanted), len(x), self.target_count), [], "the error bars")
+        outs = allocate(context, (len(wanted), x.shape[0], self.target_count), [], "the error bars")
         bars = ffi.new("mercer_error_bars *")
         for name, out in zip(wanted, outs, strict=True):
             matrix = view(out)

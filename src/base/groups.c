@@ -1,5 +1,7 @@
 #include "base/groups.h"
 
+#include "base/sparse.h"
+
 #include <string.h>
 
 /* What makes rows equal: their labels if there are any, and otherwise their entries. */
@@ -19,11 +21,10 @@ static uint64_t hash_row(Keys keys, int64_t i) {
     if (keys.labels)
         return mix((uint64_t)keys.labels[i]);
     uint64_t hash = 0;
-    for (int64_t j = 0; j < keys.x.columns; j++) {
-        double value = matrix_get(keys.x, i, j) + 0.0; /* turns -0 into 0 */
+    FOR_NONZEROS (keys.x, i, entry) {
         uint64_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        hash = mix(hash + bits + 1);
+        memcpy(&bits, &entry.value, sizeof bits);
+        hash = mix(hash + bits + (uint64_t)entry.column);
     }
     return hash;
 }
@@ -31,10 +32,12 @@ static uint64_t hash_row(Keys keys, int64_t i) {
 static bool rows_equal(Keys keys, int64_t a, int64_t b) {
     if (keys.labels)
         return keys.labels[a] == keys.labels[b];
-    for (int64_t j = 0; j < keys.x.columns; j++)
-        if (matrix_get(keys.x, a, j) != matrix_get(keys.x, b, j))
+    Entry other = matrix_row_start(keys.x, b);
+    FOR_NONZEROS (keys.x, a, entry)
+        if (!matrix_next_nonzero(&keys.x, &other) || other.column != entry.column ||
+            other.value != entry.value)
             return false;
-    return true;
+    return !matrix_next_nonzero(&keys.x, &other);
 }
 
 /* In this forest every group's root is its first row. */

@@ -1,5 +1,7 @@
 #include "base/matrix.h"
 
+#include "base/sparse.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +42,7 @@ static inline __attribute__((always_inline)) void copy_as(Precision from, Precis
                                                           Matrix source, Matrix destination) {
     source.precision = from;
     destination.precision = to;
+    source.offsets = NULL;
     for (int64_t i = 0; i < source.rows; i++) {
         if (source.column_stride == 1 && destination.column_stride == 1) {
 #pragma omp simd
@@ -66,6 +69,10 @@ static void copy_entries(Matrix source, Matrix destination) {
 }
 
 void matrix_copy(Matrix source, Matrix destination) {
+    if (matrix_is_sparse(source)) {
+        sparse_expand(source, destination);
+        return;
+    }
     if (is_column_major(destination)) {
         source = matrix_transposed(source);
         destination = matrix_transposed(destination);
@@ -132,19 +139,23 @@ static bool all_finite(Matrix a) {
 }
 
 bool matrix_find_nonfinite(Matrix a, int64_t *row, int64_t *column) {
-    if (all_finite(a))
+    if (!matrix_is_sparse(a) && all_finite(a))
         return false;
-    for (*row = 0; *row < a.rows; ++*row)
-        for (*column = 0; *column < a.columns; ++*column)
-            if (!isfinite(matrix_get(a, *row, *column)))
+    for (*row = 0; *row < a.rows; ++*row) {
+        FOR_NONZEROS (a, *row, entry) {
+            *column = entry.column;
+            if (!isfinite(entry.value))
                 return true;
+        }
+    }
     return false;
 }
 
 static mercer_status check_view(mercer_context *context, const char *name, const Matrix *a) {
     if (!a)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s is NULL", name);
-    if (a->rows < 0 || a->columns < 0 || (double)a->rows * (double)a->columns > (double)MAX_SIDE ||
+    double entries = matrix_is_sparse(*a) ? 0 : (double)a->rows * (double)a->columns;
+    if (a->rows < 0 || a->columns < 0 || entries > (double)MAX_SIDE ||
         max_int64(a->rows, a->columns) > MAX_SIDE)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "%s is %" PRId64 " x %" PRId64 ", but a matrix holds from 0 to 2^40 entries",
@@ -152,6 +163,8 @@ static mercer_status check_view(mercer_context *context, const char *name, const
     if (a->precision != MERCER_FLOAT64 && a->precision != MERCER_FLOAT32)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has the unknown precision %d", name,
                     (int)a->precision);
+    if (matrix_is_sparse(*a) || a->index_bytes)
+        return sparse_check(context, name, *a);
     if (!a->data && a->rows > 0 && a->columns > 0)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has no data", name);
     return MERCER_OK;
@@ -168,8 +181,20 @@ mercer_status matrix_check_input(mercer_context *context, const char *name, cons
     return MERCER_OK;
 }
 
+static mercer_status refuse_sparse(mercer_context *context, const char *name, const Matrix *a) {
+    if (a && matrix_is_sparse(*a))
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s is sparse, but must be dense", name);
+    return MERCER_OK;
+}
+
+mercer_status matrix_check_dense(mercer_context *context, const char *name, const Matrix *a) {
+    TRY(refuse_sparse(context, name, a));
+    return matrix_check_input(context, name, a);
+}
+
 mercer_status matrix_check_output(mercer_context *context, const char *name, const Matrix *a,
                                   int64_t rows, int64_t columns) {
+    TRY(refuse_sparse(context, name, a));
     TRY(check_view(context, name, a));
     if (a->rows != rows || a->columns != columns)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
@@ -187,6 +212,10 @@ void matrix_column_moments(Matrix a, const double *weights, double *means, doubl
     enum {
         STRIP = 64
     };
+    if (matrix_is_sparse(a) && a.columns > 1) {
+        sparse_column_moments(a, weights, means, deviations);
+        return;
+    }
     for (int64_t first = 0; first < a.columns; first += STRIP) {
         int64_t width = min_int64(STRIP, a.columns - first);
         double origin[STRIP] = {0};

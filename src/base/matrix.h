@@ -1,9 +1,14 @@
-/* Operations on matrix views. Those that touch entries need the matrix in host memory. */
+/* Operations on matrix views. Those that touch entries need the matrix in host memory.
+ *
+ * Rows of data may be sparse. Such a matrix is read-only, and has no addresses, transpose or
+ * diagonal; all else here works on it. sparse.h walks its rows in time that follows the non-zeros.
+ * Its strides step through the offsets and the column indices. */
 #ifndef MERCER_BASE_MATRIX_H
 #define MERCER_BASE_MATRIX_H
 
 #include "base/arena.h"
 
+#include <assert.h>
 #include <float.h>
 #include <inttypes.h>
 #include <mercer/matrix.h>
@@ -35,11 +40,21 @@ static inline double precision_epsilon(Precision precision) {
     return precision == MERCER_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
 }
 
+static inline bool matrix_is_sparse(Matrix a) {
+    return a.offsets != NULL;
+}
+
+/* Searches the row. */
+__attribute__((pure, cold)) double sparse_get(Matrix a, int64_t i, int64_t j);
+
 static inline void *matrix_address(Matrix a, int64_t i, int64_t j) {
+    assert(!matrix_is_sparse(a));
     return (char *)a.data + (i * a.row_stride + j * a.column_stride) * precision_size(a.precision);
 }
 
 static inline double matrix_get(Matrix a, int64_t i, int64_t j) {
+    if (matrix_is_sparse(a))
+        return sparse_get(a, i, j);
     const void *entry = matrix_address(a, i, j);
     return a.precision == MERCER_FLOAT32 ? *(const float *)entry : *(const double *)entry;
 }
@@ -53,7 +68,12 @@ static inline void matrix_set(Matrix a, int64_t i, int64_t j, double value) {
 
 /* The rows x columns block whose first entry is (i, j). */
 static inline Matrix matrix_block(Matrix a, int64_t i, int64_t j, int64_t rows, int64_t columns) {
-    a.data = matrix_address(a, i, j);
+    if (matrix_is_sparse(a)) {
+        a.offsets = (const char *)a.offsets + i * a.row_stride * a.index_bytes;
+        a.first_column += j * a.column_stride;
+    } else {
+        a.data = matrix_address(a, i, j);
+    }
     a.rows = rows;
     a.columns = columns;
     return a;
@@ -68,6 +88,7 @@ static inline Matrix matrix_columns(Matrix a, int64_t first, int64_t count) {
 }
 
 static inline Matrix matrix_transposed(Matrix a) {
+    assert(!matrix_is_sparse(a));
     return (Matrix){a.data, a.columns, a.rows, a.column_stride, a.row_stride, a.precision};
 }
 
@@ -80,6 +101,7 @@ static inline Matrix matrix_reversed(Matrix a) {
 
 /* Of a square matrix, as a column. */
 static inline Matrix matrix_diagonal(Matrix a) {
+    assert(!matrix_is_sparse(a));
     return (Matrix){a.data, a.rows, 1, a.row_stride + a.column_stride, 1, a.precision};
 }
 
@@ -87,7 +109,7 @@ static inline Matrix matrix_diagonal(Matrix a) {
 mercer_status matrix_allocate(mercer_context *context, Arena *arena, Precision precision,
                               int64_t rows, int64_t columns, Matrix *matrix);
 
-/* A contiguous row-major float64 copy. */
+/* A contiguous row-major float64 copy: dense, whatever the source. */
 mercer_status matrix_duplicate(mercer_context *context, Arena *arena, Matrix source, Matrix *copy);
 
 /* Copies between matrices of one shape and any layouts and precisions. */
@@ -107,7 +129,10 @@ bool matrix_find_nonfinite(Matrix a, int64_t *row, int64_t *column);
 /* Checks an argument: a well-formed view with finite entries. Messages call it `name`. */
 mercer_status matrix_check_input(mercer_context *context, const char *name, const Matrix *a);
 
-/* Checks an argument: a well-formed view of the given shape. */
+/* The same, for an argument other than rows of data: it must be dense. */
+mercer_status matrix_check_dense(mercer_context *context, const char *name, const Matrix *a);
+
+/* Checks an argument: a well-formed dense view of the given shape. */
 mercer_status matrix_check_output(mercer_context *context, const char *name, const Matrix *a,
                                   int64_t rows, int64_t columns);
 

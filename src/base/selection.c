@@ -1,7 +1,12 @@
 #include "base/selection.h"
 
+#include "base/sparse.h"
+
 mercer_status matrix_gather(mercer_context *context, Arena *arena, Matrix source, Selection rows,
                             Selection columns, Matrix *part) {
+    if (matrix_is_sparse(source) &&
+        (rows.indices || columns.indices || columns.count < source.columns))
+        return sparse_gather(context, arena, source, rows, columns, part);
     if (!rows.indices && !columns.indices) {
         *part = matrix_block(source, 0, 0, rows.count, columns.count);
         return MERCER_OK;

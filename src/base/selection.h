@@ -17,7 +17,8 @@ static inline int64_t selected(Selection selection, int64_t k) {
     return selection.indices ? selection.indices[k] : k;
 }
 
-/* The chosen entries: a view of the source if both selections are ranges, and otherwise a copy. */
+/* The chosen entries: a view of the source if both selections are ranges, and otherwise a copy.
+ * It is sparse if the source is. */
 mercer_status matrix_gather(mercer_context *context, Arena *arena, Matrix source, Selection rows,
                             Selection columns, Matrix *part);
 

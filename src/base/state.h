@@ -40,6 +40,15 @@ mercer_status state_add_note(mercer_context *context, State *state, const char *
 mercer_status state_add_array(mercer_context *context, State *state, const char *name, int64_t rows,
                               int64_t columns, Matrix *values);
 
+/* Adds a copy of some rows of data, and views it through *copy for as long as `arena` lives. Sparse
+ * rows stay so, as the three arrays NAME.values, NAME.indices and NAME.offsets. */
+mercer_status state_add_rows(mercer_context *context, Arena *arena, State *state, const char *name,
+                             Matrix rows, Matrix *copy);
+
+/* As state_require_array, for what state_add_rows added. The view may use the arena. */
+mercer_status state_require_rows(mercer_context *context, Arena *arena, const State *state,
+                                 const char *name, int64_t columns, Matrix *rows);
+
 /* NULL if there is no such array. */
 const Matrix *state_find_array(const State *state, const char *name);
 

@@ -56,7 +56,7 @@ static mercer_status gram(mercer_context *context, Arena *arena, const mercer_ke
 static mercer_status matvec(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
                             const Matrix *x, const Matrix *y, const Matrix *v, const Matrix *out) {
     TRY(check_points(context, kernel, x, y));
-    TRY(matrix_check_input(context, "v", v));
+    TRY(matrix_check_dense(context, "v", v));
     if (v->rows != (y ? y : x)->rows)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "v has %" PRId64 " rows, but %s has %" PRId64,
                     v->rows, y ? "y" : "x", (y ? y : x)->rows);

@@ -1,5 +1,7 @@
 #include "kernel/coordinates.h"
 
+#include "base/sparse.h"
+
 #include <math.h>
 #include <string.h>
 

@@ -70,9 +70,10 @@ static mercer_status open_counts(mercer_context *context, mercer_model *model) {
     int64_t stored = state_value_count(state);
     int64_t rows = 0;
     TRY(state_require_count(context, state, "rows", INT64_MAX, &rows));
-    /* An SVM may keep few rows, or none. */
-    TRY(state_require_count(context, state, "columns",
-                            model->kind == &SVM_KIND ? INT32_MAX : stored, &model->column_count));
+    /* An SVM may keep few rows, or none, and sparse rows may leave any column out. */
+    bool unbacked = model->kind == &SVM_KIND || state_find_array(state, "points.values");
+    TRY(state_require_count(context, state, "columns", unbacked ? INT32_MAX : stored,
+                            &model->column_count));
     /* The targets of a feature map are computed, and the map checks its own memory. */
     stored = model->kind == &FEATURES_KIND ? INT64_MAX : stored;
     return state_require_count(context, state, "targets", stored, &model->target_count);

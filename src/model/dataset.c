@@ -43,7 +43,7 @@ static mercer_status check_names(mercer_context *context, const char *field,
 mercer_status dataset_check(mercer_context *context, const mercer_dataset *data) {
     REQUIRE(context, data);
     TRY(matrix_check_input(context, "x", &data->x));
-    TRY(matrix_check_input(context, "y", &data->y));
+    TRY(matrix_check_dense(context, "y", &data->y));
     TRY(dataset_check_shapes(context, data->x, data->y));
     if (data->weights)
         TRY(check_weights(context, data->weights, data->x.rows));

@@ -50,11 +50,8 @@ mercer_status expansion_add_points(mercer_context *context, Arena *arena, mercer
                                    const mercer_kernel *kernel, const mercer_dataset *data,
                                    mercer_scaling scaling, KernelData *seen) {
     mercer_dataset kept = *data;
-    if (!kernel_is_precomputed(kernel)) {
-        TRY(state_add_array(context, &model->state, "points", data->x.rows, data->x.columns,
-                            &kept.x));
-        matrix_copy(data->x, kept.x);
-    }
+    if (!kernel_is_precomputed(kernel))
+        TRY(state_add_rows(context, arena, &model->state, "points", data->x, &kept.x));
     return expansion_scale(context, arena, &model->state, kernel, &kept, scaling, seen);
 }
 
@@ -97,11 +94,11 @@ mercer_status expansion_begin(mercer_context *context, Arena *arena, mercer_mode
     return expansion_add_kernel(context, arena, model, kernel, &seen, expansion);
 }
 
-static mercer_status read_columns(mercer_context *context, const mercer_model *model,
+static mercer_status read_columns(mercer_context *context, mercer_model *model,
                                   mercer_scaling scaling, OpenExpansion *e) {
-    const State *state = &model->state;
+    State *state = &model->state;
     int64_t d = model->column_count;
-    TRY(state_require_array(context, state, "points", ANY_SIZE, d, &e->points));
+    TRY(state_require_rows(context, &state->arena, state, "points", d, &e->points));
     if (scaling == MERCER_SCALE_STANDARD) {
         TRY(state_require_array(context, state, "means", 1, d, &e->means));
         TRY(state_require_array(context, state, "deviations", 1, d, &e->deviations));
@@ -112,7 +109,7 @@ static mercer_status read_columns(mercer_context *context, const mercer_model *m
     return state_require_array(context, state, "slopes", d, model->target_count, &e->slopes);
 }
 
-mercer_status expansion_read_points(mercer_context *context, const mercer_model *model,
+mercer_status expansion_read_points(mercer_context *context, mercer_model *model,
                                     mercer_scaling scaling, OpenExpansion *e) {
     if (!model->kernel)
         return FAIL(context, MERCER_BAD_FILE, "the model has no kernel");

@@ -60,7 +60,7 @@ mercer_status expansion_read(mercer_context *context, mercer_model *model, merce
                              const Selection *rows, OpenExpansion *expansion);
 
 /* Its two steps that do not concern coefficients: reading the points, and making some a basis. */
-mercer_status expansion_read_points(mercer_context *context, const mercer_model *model,
+mercer_status expansion_read_points(mercer_context *context, mercer_model *model,
                                     mercer_scaling scaling, OpenExpansion *expansion);
 mercer_status expansion_prepare(mercer_context *context, mercer_model *model, Selection rows,
                                 OpenExpansion *expansion);

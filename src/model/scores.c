@@ -76,7 +76,7 @@ mercer_status mercer_model_score(mercer_context *context, const mercer_model *mo
                                  mercer_scores *scores) {
     REQUIRE(context, scores);
     TRY(model_check_input(context, model, x));
-    TRY(matrix_check_input(context, "y", y));
+    TRY(matrix_check_dense(context, "y", y));
     TRY(dataset_check_shapes(context, *x, *y));
     if (y->columns != model->target_count)
         return FAIL(context, MERCER_INVALID_ARGUMENT,

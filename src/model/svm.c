@@ -166,7 +166,7 @@ static mercer_status save_support(mercer_context *context, Arena *arena, State *
     if (x.data) {
         TRY(matrix_gather(context, arena, x, (Selection){rows, count}, select_all(x.columns),
                           &part));
-        TRY(add_copy(context, state, "points", part));
+        TRY(state_add_rows(context, arena, state, "points", part, &part));
     }
     if (classes->count == 1)
         return MERCER_OK;

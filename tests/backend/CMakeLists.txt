@@ -27,7 +27,7 @@ endforeach()
 if(NOT "neon" IN_LIST MERCER_INSTRUCTION_SETS AND NOT MERCER_SANITIZE)
   get_target_property(sources mercer_objects SOURCES)
   list(FILTER sources INCLUDE REGEX "/src/(base|kernel|backend|gram)/.*\\.c$")
-  list(FILTER sources EXCLUDE REGEX "/(options|state|blas|dense)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/(options|state|state_rows|blas|dense)\\.c$")
   list(FILTER sources EXCLUDE REGEX "/features/|/random\\.c$")
   add_test(NAME backend_conformance_neon
     COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/neon.sh" "${PROJECT_SOURCE_DIR}"

@@ -25,7 +25,9 @@ INLINE void clear_margin(const Tile *tile, TileRow *values) {
 /* Selected rows come from a symmetric matrix. They are usually many and in order, against a few
  * scattered columns, so they are read along those columns' rows. */
 static void gather_stored(const Tile *tile, Matrix view) {
-    Matrix stored = tile->x->source_rows ? matrix_transposed(tile->x->source) : tile->x->source;
+    Matrix stored = tile->x->source;
+    if (tile->x->source_rows && !matrix_is_sparse(stored))
+        stored = matrix_transposed(stored);
     for (int64_t j = 0; j < tile->columns; j++) {
         int64_t column = source_row(tile->y, tile->column + j);
         for (int64_t i = 0; i < tile->rows; i++)
