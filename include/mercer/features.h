@@ -23,7 +23,7 @@ typedef struct mercer_features_options {
     mercer_feature_method method; /* default MERCER_FEATURES_EXACT */
     double dim;                   /* the number of features; for taylor and grid, the most */
     double order;                 /* taylor: the highest power */
-    bool centre;                  /* taylor: expand about the mean, not the origin */
+    bool centre;                  /* taylor: expand about the mean, even near the origin */
     double step, low, high; /* grid: the spacing and ends of every axis, in the data's units */
 
     /* The covariance S of a prior on the weights of the method's features phi. The map is then
@@ -49,11 +49,11 @@ MERCER_API const mercer_option *mercer_features_option_table(void);
  *
  * Report: "model" ("features"), "kernel", "method", "dimension", "rows", "columns", "notes",
  * "column_names". An approximate map adds "error", the relative Frobenius error of its Gram matrix
- * on a few evenly spaced rows of x. taylor adds "order" and "error_bound", the largest error
- * relative to k(x, x) over all pairs of rows.
- * Arrays: "centre" (1 x d); "frequencies" (d x dim) and "offsets" (1 x dim) for
- * fourier; "landmarks" (dim x d), "landmark_rows" (1 x dim) and "normalization" (dim x dim) for
- * nystroem; "axes" (first point, step and count, in lengths from the centre) for grid. */
+ * on a few evenly spaced rows of x. taylor adds "order", "centred" and "error_bound", the largest
+ * error relative to k(x, x) over all pairs of rows. Arrays: "centre" (1 x d); "frequencies" (d x
+ * dim) and "offsets" (1 x dim) for fourier; "landmarks" (dim x d), "landmark_rows" (1 x dim) and
+ * "normalization" (dim x dim) for nystroem; "axes" (first point, step and count, in lengths from
+ * the centre) for grid. */
 MERCER_API mercer_status mercer_features_fit(mercer_context *context, const mercer_kernel *kernel,
                                              const mercer_matrix *x,
                                              const char *const *column_names,

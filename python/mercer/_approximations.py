@@ -186,7 +186,8 @@ class Nystroem(Transformer):
         given = {name: value for name, value in given.items() if value is not None}
         if given and (callable(self.kernel) or is_precomputed(self.kernel)):
             raise ValueError(
-                "Don't pass gamma, coef0 or degree with a callable or precomputed kernel"
+                "Don't pass gamma, coef0 or degree to Nystroem with a callable or "
+                "precomputed kernel"
             )
         named = {} if callable(self.kernel) else self.kernel_params or {}
         defaults = {"gamma": None, "coef0": 1, "degree": 3}

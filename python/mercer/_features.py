@@ -154,7 +154,7 @@ class GaussianTaylorFeatures(Transformer):
     order : int, default=None
         The highest total degree. None takes the least whose error on the fitted rows is 1e-8.
     centre : bool, default=False
-        Whether to expand about the mean of the fitted rows, and not about the origin.
+        Whether to expand about the mean of the fitted rows even where the origin would serve.
     dim : int, default=None
         The most features. Without an order, None stands for 10,000.
     device, n_jobs, verbose

@@ -37,6 +37,18 @@ static void the_series_reaches_high_orders(void **state) {
     assert_close(row_dot(predict(f, model, far), 0, 0), 0, 0);
 }
 
+static void the_series_leaves_an_origin_that_is_useless(void **state) {
+    Fixture *f = *state;
+    mercer_features_options options = by_method(MERCER_FEATURES_TAYLOR, NAN);
+    options.order = 1;
+    for (int i = 0; i < 2; i++) {
+        options.centre = i == 0;
+        Matrix x = mercer_matrix_float64((double[]){i * T + 1, i * T + 2}, 2, 1);
+        Matrix psi = predict(f, fit_map(f, "rbf(l=1)", x, &options), x);
+        assert_close(row_dot(psi, 0, 1), 0.75 * exp(-0.25), 1e-15);
+    }
+}
+
 static void the_grid_has_its_worked_value(void **state) {
     Fixture *f = *state;
     Matrix x = mercer_matrix_float64((double[]){0, 1}, 2, 1);
@@ -59,7 +71,6 @@ static void gaussian_maps_meet_their_goal_anywhere(void **state) {
     for (int i = 0; i < 6; i++) {
         mercer_features_options options =
             by_method(i % 2 ? MERCER_FEATURES_GRID : MERCER_FEATURES_TAYLOR, NAN);
-        options.centre = i % 2 == 0;
         mercer_model *model = fit_map(f, KERNELS[i / 2], x, &options);
         assert_close(gram_error(f, model, x), 0, 2e-8);
         assert_close(mercer_model_number(model, "error"), 0, 2e-8);
@@ -72,7 +83,8 @@ static void a_goal_that_is_missed_is_noted(void **state) {
     Fixture *f = *state;
     Matrix x = shifted(f, random_matrix(f, MERCER_FLOAT64, 20, 4), T);
     mercer_features_options options = by_method(MERCER_FEATURES_TAYLOR, NAN);
-    assert_non_null(strstr(mercer_model_report(fit_map(f, "rbf", x, &options)), "centre the rows"));
+    assert_non_null(
+        strstr(mercer_model_report(fit_map(f, "rbf(l=0.3)", x, &options)), "higher order"));
     options.method = MERCER_FEATURES_GRID;
     mercer_model *model = fit_map(f, "rbf", x, &options);
     assert_non_null(strstr(mercer_model_report(model), "coarsened"));
@@ -174,6 +186,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_series_has_its_worked_values),
         TEST(the_series_reaches_high_orders),
+        TEST(the_series_leaves_an_origin_that_is_useless),
         TEST(the_grid_has_its_worked_value),
         TEST(gaussian_maps_meet_their_goal_anywhere),
         TEST(a_goal_that_is_missed_is_noted),

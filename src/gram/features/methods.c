@@ -34,7 +34,7 @@ static const mercer_option OPTION_TABLE[] = {
     METHOD_FIELD,
     FIELD(dim, NUMBER, 1, NULL, "the number of features; for taylor and grid, the most"),
     FIELD(order, NUMBER, 0, NULL, "taylor: the highest power"),
-    FIELD(centre, FLAG, 0, NULL, "taylor: expand about the mean, not the origin"),
+    FIELD(centre, FLAG, 0, NULL, "taylor: expand about the mean, even near the origin"),
     FIELD(step, NUMBER, DBL_MIN, NULL, "grid: the spacing (default: half a length)"),
     FIELD(low, NUMBER, -INFINITY, NULL, "grid: the first point (default: below the data)"),
     FIELD(high, NUMBER, -INFINITY, NULL, "grid: the last point (default: above the data)"),

@@ -23,6 +23,9 @@ static Wide wide_root(Wide a) {
 }
 
 static double shifted(double fraction, int64_t exponent) {
+    if (exponent > -63 && exponent < 63) /* the usual case, for which ldexp is slow */
+        return exponent < 0 ? fraction / (double)(INT64_C(1) << -exponent)
+                            : fraction * (double)(INT64_C(1) << exponent);
     return ldexp(fraction, (int)max_int64(-BEYOND_RANGE, min_int64(exponent, BEYOND_RANGE)));
 }
 
@@ -75,10 +78,13 @@ mercer_status monomials_weigh(mercer_context *context, Arena *arena, Wide *weigh
     return MERCER_OK;
 }
 
-static double log2_norm(const double *x, int64_t width) {
+/* log2 |x|, or 0 where |x|^degree is far from overflow and underflow anyway. */
+static double log2_norm(const double *x, int64_t width, int64_t degree) {
     double largest = DBL_MIN;
     for (int64_t j = 0; j < width; j++)
         largest = fabs(x[j]) > largest ? fabs(x[j]) : largest;
+    if (degree <= 16 && largest > 0x1p-16 && largest < 0x1p16)
+        return 0;
     double squares = DBL_MIN;
     for (int64_t j = 0; j < width; j++)
         squares += (x[j] / largest) * (x[j] / largest);
@@ -102,7 +108,7 @@ static double *raise_degree(const Monomials *m, const double *x, double scale, i
 /* Weighted, degree t has the norm |x|^t, which is kept apart as an exact power of two. */
 void monomials_compute(const Monomials *m, const double *x, Wide envelope, double *scratch,
                        double *features) {
-    double growth = m->roots ? log2_norm(x, m->width) : 0;
+    double growth = m->roots ? log2_norm(x, m->width, m->degree) : 0;
     int64_t exponent = 0;
     double *start = scratch;
     double *end = scratch + 1;

@@ -55,37 +55,58 @@ static int64_t choose_order(double mean, int64_t width, int64_t most_features) {
     return low;
 }
 
+/* The least and the greatest |u|^2 of the rows. */
+typedef struct Reach {
+    double shortest, longest;
+} Reach;
+
+static Reach measure_reach(const Gaussian *gaussian, Matrix x, double *u) {
+    Reach reach = {FAR_SQUARED, 0};
+    for (int64_t i = 0; i < x.rows; i++) {
+        gaussian_whiten(gaussian, x, i, u);
+        double squared = squared_length(u, gaussian->leaf->depth);
+        reach = (Reach){fmin(reach.shortest, squared), fmax(reach.longest, squared)};
+    }
+    return reach;
+}
+
+/* The origin is given up if no order that fits meets the goal, or if at the user's order every
+ * row's features vanish. */
+static bool origin_serves(Reach reach, int64_t width, int64_t most, const FeatureOptions *options) {
+    if (isnan(options->order))
+        return poisson_tail(reach.longest, choose_order(reach.longest, width, most)) <=
+               GAUSSIAN_GOAL;
+    return poisson_tail(reach.shortest, (int64_t)options->order) < 1 - GAUSSIAN_GOAL;
+}
+
 static mercer_status fit(mercer_context *context, Arena *arena, const MapSource *source,
                          const KernelData *data, const FeatureOptions *options) {
-    Matrix x = data->x;
-    double *scratch;
-    ALLOCATE(context, arena, scratch, x.columns);
-    if (options->centre)
-        matrix_column_moments(x, NULL, source->centre.data, scratch);
     Gaussian gaussian = gaussian_of(source);
     int64_t width = gaussian.leaf->depth;
-    ALLOCATE(context, arena, scratch, 2 * width);
-    double longest = 0;
-    for (int64_t i = 0; i < x.rows; i++) {
-        gaussian_whiten(&gaussian, x, i, scratch);
-        longest = fmax(longest, squared_length(scratch, width));
+    int64_t most = whole_or(options->dim, DEFAULT_MOST_FEATURES);
+    double *scratch;
+    ALLOCATE(context, arena, scratch, 2 * width + data->x.columns);
+    Reach reach = measure_reach(&gaussian, data->x, scratch);
+    bool centred = options->centre || !origin_serves(reach, width, most, options);
+    if (centred) {
+        matrix_column_moments(data->x, NULL, source->centre.data, scratch);
+        reach = measure_reach(&gaussian, data->x, scratch);
     }
 
-    int64_t most = whole_or(options->dim, DEFAULT_MOST_FEATURES);
-    int64_t order = whole_or(options->order, choose_order(longest, width, most));
+    int64_t order = whole_or(options->order, choose_order(reach.longest, width, most));
     TRY(feature_check_memory(context, dimension_at(width, order), 1));
     if (!isnan(options->dim) && dimension_at(width, order) > most)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "order %" PRId64 " gives %" PRId64 " features, but dim is %" PRId64, order,
                     dimension_at(width, order), most);
-    double bound = poisson_tail(longest, order);
+    double bound = poisson_tail(reach.longest, order);
     if (bound > (isnan(options->order) && isnan(options->dim) ? GAUSSIAN_GOAL : 0.99))
-        TRY(state_add_note(context, source->state,
-                           "At order %" PRId64 " the series leaves an error of up to %.0e, as "
-                           "a row is %.0f lengths from the %s: %suse another method, or a higher "
-                           "order.",
-                           order, bound, sqrt(longest), options->centre ? "mean" : "origin",
-                           options->centre ? "" : "centre the rows, "));
+        TRY(state_add_note(
+            context, source->state,
+            "At order %" PRId64 " the series leaves an error of up to %.0e, as a "
+            "row is %.0f lengths from the %s: use a higher order, or another method.",
+            order, bound, sqrt(reach.longest), centred ? "mean" : "origin"));
+    TRY(state_set(context, source->state, "centred", json_boolean(centred)));
     TRY(state_set(context, source->state, "order", json_integer(order)));
     return state_set(context, source->state, "error_bound", json_real(bound));
 }
