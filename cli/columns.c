@@ -34,7 +34,8 @@ static List list_numbers(Job *job, const mercer_table *table, mercer_table_reque
     List list = start_list(job, table);
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
         for (int64_t j = 0; j < parts[k].count; j++)
-            add(job, table, &list, parts[k].indices[j]);
+            if (parts[k].indices[j] >= 0)
+                add(job, table, &list, parts[k].indices[j]);
     return list;
 }
 

@@ -34,6 +34,13 @@ mercer_table_rows read_table(Job *job, mercer_table *table, mercer_table_request
     if (rows.skipped)
         note(job, "%s: skipped %" PRId64 " row%s without a target", mercer_table_name(table),
              rows.skipped, plural(rows.skipped));
+    if (request.mixed && job->model) {
+        mercer_mismatch mismatch;
+        check(job, mercer_model_match(job->context, job->model, &rows.inputs, rows.levels,
+                                      &rows.inputs, &mismatch));
+        if (*mismatch.note)
+            note(job, "%s: %s", mercer_table_name(table), mismatch.note);
+    }
     return rows;
 }
 

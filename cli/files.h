@@ -9,7 +9,8 @@ void load_model(Job *job);
 
 mercer_table *open_table(Job *job, int operand);
 
-/* Counts skipped rows in a note, and fails if no row is left, unless none is needed. */
+/* Counts skipped rows in a note, and fails if no row is left, unless none is needed. Mixed
+ * inputs are matched to the job's model, if it has one. */
 mercer_table_rows read_table(Job *job, mercer_table *table, mercer_table_request request,
                              bool rows_needed);
 

@@ -19,6 +19,7 @@ static mercer_table_request choose_columns(Job *job, const mercer_table *table) 
             request.targets = (mercer_columns){rest.indices + rest.count - 1, 1};
     }
     request.inputs = input_columns(job, table, request);
+    request.mixed = !mercer_kernel_is_precomputed(job->kernel);
     check_distinct(job, table, request);
     return request;
 }
@@ -54,12 +55,35 @@ static mercer_table_rows read_with_noise(Job *job, mercer_table *table,
     request.inputs = (mercer_columns){indices, width + 1};
     check_distinct(job, table, request);
     mercer_table_rows rows = read_table(job, table, request, true);
+    if (rows.levels && rows.levels[width].names)
+        fail(job, "%s", rows.levels[width].first_word);
     double *noise = allocate(job, rows.inputs.rows, sizeof *noise);
     for (int64_t i = 0; i < rows.inputs.rows; i++)
         noise[i] = ((const double *)rows.inputs.data)[i * (width + 1) + width];
     job->model_options.gp.row_noise = noise;
     rows.inputs.columns = width;
     return rows;
+}
+
+static bool fits_intercept(const Job *job) {
+    for (const mercer_option *option = job->model_kind->option_table(); option->name; option++)
+        if (strcmp(option->name, "intercept") == 0)
+            return *(const bool *)((const char *)&job->model_options + option->offset);
+    return true;
+}
+
+/* Gives the encoded data, and replaces the job's kernel by the one for its columns. */
+static const mercer_dataset *encode(Job *job, const mercer_dataset *data) {
+    bool intercept = fits_intercept(job);
+    mercer_encoding_use use = {job->kernel, !intercept, .baseline = intercept && !job->kernel};
+    check(job, mercer_encoding_create(job->context, data, &use, &job->encoding));
+    const mercer_kernel *rewritten = mercer_encoding_kernel(job->encoding);
+    if (rewritten != job->kernel) {
+        mercer_kernel_destroy(job->kernel);
+        job->kernel = NULL;
+        check(job, mercer_kernel_parse(job->context, mercer_kernel_text(rewritten), &job->kernel));
+    }
+    return mercer_encoding_dataset(job->encoding);
 }
 
 void run_fit(Job *job) {
@@ -80,8 +104,11 @@ void run_fit(Job *job) {
     data.x = rows.inputs;
     data.y = rows.targets;
     data.weights = rows.weights;
+    data.levels = rows.levels;
 
-    check(job, job->model_kind->fit(job, &data));
+    check(job, job->model_kind->fit(job, request.mixed ? encode(job, &data) : &data));
+    if (job->encoding)
+        check(job, mercer_encoding_attach(job->context, job->encoding, job->model));
     save_model(job);
     print_model_report(job);
 }

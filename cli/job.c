@@ -24,6 +24,7 @@ static void release(Job *job) {
         mercer_table_destroy(job->tables[i]);
     mercer_kernel_destroy(job->kernel);
     mercer_kernel_destroy(job->resolved_kernel);
+    mercer_encoding_destroy(job->encoding);
     mercer_model_destroy(job->model);
     mercer_check_destroy(job->check);
     mercer_context_destroy(job->context);

@@ -20,6 +20,7 @@ struct Job {
     mercer_context *context;
     mercer_table *tables[MAX_OPERANDS];
     mercer_kernel *kernel, *resolved_kernel;
+    mercer_encoding *encoding;
     mercer_model *model;
     mercer_check *check;
     mercer_output *output;

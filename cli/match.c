@@ -46,6 +46,20 @@ static int64_t *recorded_positions(Job *job, Side side, int64_t *width) {
     return positions;
 }
 
+/* The file need not have a column that the model left out. */
+static mercer_columns named_inputs(Job *job, const mercer_table *table, Side side,
+                                   const char *role) {
+    const char **names = allocate(job, side.count, sizeof *names);
+    int64_t *indices = allocate(job, side.count, sizeof *indices), count = 0;
+    for (int64_t j = 0; j < side.count; j++)
+        if (mercer_model_reads_column(job->model, j))
+            names[count++] = side.names[j];
+    const int64_t *found = named_columns(job, table, names, count, role).indices;
+    for (int64_t j = 0; j < side.count; j++)
+        indices[j] = mercer_model_reads_column(job->model, j) ? *found++ : -1;
+    return (mercer_columns){indices, side.count};
+}
+
 /* The columns, as far as a flag or the model's names tell. */
 static mercer_columns identify(Job *job, const mercer_table *table, Side side, bool needed) {
     if (job->flags[side.flag]) {
@@ -67,7 +81,9 @@ static mercer_columns identify(Job *job, const mercer_table *table, Side side, b
         return (mercer_columns){0};
     const char *role = format_text(job, "the model's %s; -%c can name another", side.noun,
                                    FLAGS[side.flag].letter);
-    return named_columns(job, table, side.names, side.count, needed ? role : NULL);
+    if (side.flag == FLAG_TARGETS)
+        return named_columns(job, table, side.names, side.count, needed ? role : NULL);
+    return named_inputs(job, table, side, role);
 }
 
 static _Noreturn void refuse_to_guess(Job *job, const mercer_table *table, Side side) {
@@ -112,7 +128,8 @@ mercer_table_request match_model(Job *job, const mercer_table *table, bool with_
     Side targets = {mercer_model_target_names(model), mercer_model_target_count(model),
                     FLAG_TARGETS, "target"};
     mercer_table_request request = {.inputs = identify(job, table, inputs, true),
-                                    .text = listed_columns(job, table, FLAG_KEEP)};
+                                    .text = listed_columns(job, table, FLAG_KEEP),
+                                    .mixed = mercer_model_has_encoding(model)};
     if (with_targets || !request.inputs.count)
         request.targets = identify(job, table, targets, with_targets);
     if (!request.inputs.count)

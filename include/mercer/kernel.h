@@ -44,6 +44,9 @@ MERCER_API mercer_status mercer_kernel_resolve(mercer_context *context, const me
 /* The expression, which parses back to the same kernel. It lives as long as the kernel. */
 MERCER_API const char *mercer_kernel_text(const mercer_kernel *kernel);
 
+/* Whether it takes the data as kernel values. */
+MERCER_API bool mercer_kernel_is_precomputed(const mercer_kernel *kernel);
+
 MERCER_API void mercer_kernel_destroy(mercer_kernel *kernel);
 
 /* Below, x is m x d and y is n x d. A NULL y stands for x, and the result is then exactly

@@ -25,6 +25,15 @@ typedef struct mercer_matrix {
     int64_t first_column; /* the index that stands for column 0 */
 } mercer_matrix;
 
+/* The texts that a column's entries stand for: entry k is names[k], and NaN is a missing value.
+ * All zeros describe a column of numbers. */
+typedef struct mercer_levels {
+    const char *const *names; /* in UTF-8; they need not differ */
+    int64_t count;
+    bool declared;          /* they are categories, even if they read as numbers */
+    const char *first_word; /* the message if the column must hold numbers, or NULL */
+} mercer_levels;
+
 /* Views of contiguous row-major arrays. Mercer writes only through arguments named `out`. */
 MERCER_API mercer_matrix mercer_matrix_float64(const double *data, int64_t rows, int64_t columns);
 MERCER_API mercer_matrix mercer_matrix_float32(const float *data, int64_t rows, int64_t columns);

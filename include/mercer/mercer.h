@@ -4,6 +4,7 @@
 
 #include <mercer/check.h>
 #include <mercer/context.h>
+#include <mercer/encoding.h>
 #include <mercer/evidence.h>
 #include <mercer/features.h>
 #include <mercer/gp.h>

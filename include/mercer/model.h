@@ -15,6 +15,7 @@ typedef struct mercer_dataset {
     const char *const *column_names; /* d, in UTF-8 */
     const char *const *target_names; /* t, in UTF-8 */
     const int64_t *groups; /* n labels: validation holds rows with the same one out together */
+    const mercer_levels *levels; /* d; only for mercer/encoding.h and mercer/auto.h */
 } mercer_dataset;
 
 /* Errors of predictions, each computed for every target and then averaged. */

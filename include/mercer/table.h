@@ -58,6 +58,10 @@ typedef struct mercer_table_request {
     mercer_columns text;    /* kept as written, to be copied out or encoded */
     mercer_columns groups;  /* at most one column, of numbers or text, with no empty cell */
     bool rounding;          /* whether to note how finely the numbers were written */
+
+    /* Take inputs as mercer/encoding.h does: a missing value is NaN, and a column with a word in it
+     * has levels. An input of index -1 is not in the file, and is missing throughout. */
+    bool mixed;
 } mercer_table_request;
 
 /* What was read: contiguous row-major arrays that live as long as the table. */
@@ -69,9 +73,11 @@ typedef struct mercer_table_rows {
     const int64_t *groups;         /* equal for equal cells; NULL unless asked for */
 
     /* If asked for: half the last of a fixed number of decimals, or else the number of significant
-     * digits. Each is NaN where it does not apply. Both are for .npy, for whole numbers of under six
-     * digits, and for numbers with all of float64's digits. */
+     * digits. Each is NaN where it does not apply. Both are for .npy, for whole numbers of under
+     * six digits, and for numbers with all of float64's digits. */
     double rounding, digits;
+
+    const mercer_levels *levels; /* one for each input; NULL if none has a word in it */
 } mercer_table_rows;
 
 /* Sets the defaults: mercer_table_options_init(&options, sizeof options). */

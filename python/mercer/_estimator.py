@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from mercer._arrays import Array, Table, as_floats, as_rows, column_names, is_plain
+from mercer._arrays import Array, Table, as_floats, as_rows, column_names, is_plain, is_sparse
 from mercer._binding import Context
 from mercer._model import MercerWarning, Model
+from mercer._tables import MixedTable
 
 _FLOATS = [np.float64, np.float32]
 
@@ -85,14 +86,38 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _new_data(self, X: Table) -> Table:
         """X, plain or CSR, checked against the columns that the model was fitted on."""
+        if self._model.has_encoding:
+            return self._model.match(self._mixed_table(X, reset=False))
         fits = is_plain(X) and X.ndim == 2 and len(X) and X.shape[1] == self.n_features_in_
         if fits and "feature_names_in_" not in vars(self):
             return X
         X = validate_data(self, X, accept_sparse="csr", dtype=_FLOATS, reset=False)
         return as_rows(X, "X")
 
+    def _mixed_table(self, X: Table, reset: bool) -> MixedTable:
+        """X with its text and gaps, checked against the model's columns unless it resets them."""
+        table = X
+        if not (hasattr(X, "iloc") and X.ndim == 2 and X.size):
+            table = _cells(X)
+            if not (is_plain(table) and table.ndim == 2 and table.size):
+                table = check_array(table, dtype=None, ensure_all_finite=False, estimator=self)
+        known = not reset and table is X and X.shape[1] == self.n_features_in_
+        if not (known and is_plain(X) and "feature_names_in_" not in vars(self)):
+            named = X if hasattr(X, "columns") else table
+            validate_data(self, named, skip_check_array=True, reset=reset)
+        return MixedTable(table)
+
     def _column_names(self) -> list[str] | None:
         return list(self.feature_names_in_) if "feature_names_in_" in vars(self) else None
+
+
+def _cells(X: Table) -> Table:
+    """An array for what NumPy would get wrong: sparse or masked, or a list with words in it."""
+    if is_sparse(X):
+        return as_floats(X, "X")
+    if isinstance(X, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(X), None, X.data)
+    return np.array(X, object) if isinstance(X, list | tuple) else X
 
 
 def _shapes_agree(X: Array, y: Array) -> bool:

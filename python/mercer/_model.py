@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from mercer._arrays import Array, Rows, allocate, borrow, view
 from mercer._binding import Context, Names, Pointer, decode, encode_path, ffi, lib
+from mercer._tables import MixedTable
 
 
 class MercerWarning(UserWarning):
@@ -51,6 +53,7 @@ class Model:
         self._pointer = context.create("mercer_model", function, *arguments)
         self.column_count: int = lib.mercer_model_column_count(self._pointer)
         self.target_count: int = lib.mercer_model_target_count(self._pointer)
+        self.has_encoding: bool = lib.mercer_model_has_encoding(self._pointer)
 
     def report(self) -> dict[str, Any]:
         return dict(json.loads(decode(lib.mercer_model_report(self._pointer))))
@@ -64,6 +67,15 @@ class Model:
         matrix = ffi.new("mercer_matrix *")
         Context().call(lib.mercer_model_array, self._pointer, name.encode(), matrix)
         return borrow(matrix, owner=self)
+
+    def match(self, table: MixedTable) -> Array:
+        """The table as a model with an encoding takes it. Warns of cells that it cannot place."""
+        out, found = np.empty(table.x.shape), ffi.new("mercer_mismatch *")
+        arguments = (view(table.x), table.levels, view(out), found)
+        Context().call(lib.mercer_model_match, self._pointer, *arguments)
+        if found.unseen_levels or found.wild_values:
+            warnings.warn(decode(found.note), MercerWarning, stacklevel=4)
+        return out
 
     def rows(self, name: str) -> Rows:
         """The same for rows of data, which are sparse if they were given so."""

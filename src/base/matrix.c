@@ -151,7 +151,7 @@ bool matrix_find_nonfinite(Matrix a, int64_t *row, int64_t *column) {
     return false;
 }
 
-static mercer_status check_view(mercer_context *context, const char *name, const Matrix *a) {
+mercer_status matrix_check_view(mercer_context *context, const char *name, const Matrix *a) {
     if (!a)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s is NULL", name);
     double entries = matrix_is_sparse(*a) ? 0 : (double)a->rows * (double)a->columns;
@@ -171,7 +171,7 @@ static mercer_status check_view(mercer_context *context, const char *name, const
 }
 
 mercer_status matrix_check_input(mercer_context *context, const char *name, const Matrix *a) {
-    TRY(check_view(context, name, a));
+    TRY(matrix_check_view(context, name, a));
     int64_t i = 0;
     int64_t j = 0;
     if (matrix_find_nonfinite(*a, &i, &j))
@@ -195,7 +195,7 @@ mercer_status matrix_check_dense(mercer_context *context, const char *name, cons
 mercer_status matrix_check_output(mercer_context *context, const char *name, const Matrix *a,
                                   int64_t rows, int64_t columns) {
     TRY(refuse_sparse(context, name, a));
-    TRY(check_view(context, name, a));
+    TRY(matrix_check_view(context, name, a));
     if (a->rows != rows || a->columns != columns)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "%s is %" PRId64 " x %" PRId64 ", but must be %" PRId64 " x %" PRId64, name,

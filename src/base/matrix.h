@@ -126,7 +126,10 @@ double matrix_largest(Matrix a);
 /* Finds the first NaN or infinity, if there is one. */
 bool matrix_find_nonfinite(Matrix a, int64_t *row, int64_t *column);
 
-/* Checks an argument: a well-formed view with finite entries. Messages call it `name`. */
+/* Checks an argument: a well-formed view. Messages call it `name`. */
+mercer_status matrix_check_view(mercer_context *context, const char *name, const Matrix *a);
+
+/* Checks an argument: a well-formed view with finite entries. */
 mercer_status matrix_check_input(mercer_context *context, const char *name, const Matrix *a);
 
 /* The same, for an argument other than rows of data: it must be dense. */

@@ -38,6 +38,8 @@ mercer_status bulk_start(mercer_context *context, mercer_table *table,
         slots[j] = UNUSED;
     for (int64_t k = 0; k < used; k++) {
         int64_t j = k < inputs ? request->inputs.indices[k] : request->targets.indices[k - inputs];
+        if (j < 0)
+            continue;
         if (slots[j] != UNUSED)
             return MERCER_OK;
         slots[j] = k;

@@ -43,6 +43,8 @@ struct mercer_table {
 
     Digits digits;
     Buffer inputs, targets, weights, text, groups;
+    Buffer words;                    /* where the inputs hold words */
+    struct Vocabulary *vocabularies; /* one for each input, from the first word on */
 };
 
 /* Finds the layout, the columns and their names, and leaves the source at the first row. */
@@ -53,5 +55,17 @@ mercer_status table_sort_names(mercer_context *context, mercer_table *table);
 
 mercer_status table_copy_text(mercer_context *context, mercer_table *table, const char *text,
                               const char **copy);
+
+/* Whether an input has had a word in it. */
+bool table_has_words(const mercer_table *table, int64_t input);
+
+/* Records a word among the inputs. For an input's first, the context's message is kept as the
+ * complaint if that input must hold numbers. */
+mercer_status table_add_word(mercer_context *context, mercer_table *table, int64_t input_count,
+                             int64_t row, int64_t input, const char *word);
+
+/* Turns each input with a word in it into level numbers. */
+mercer_status table_number_levels(mercer_context *context, mercer_table *table, Matrix inputs,
+                                  const mercer_levels **levels);
 
 #endif

@@ -1,47 +1,15 @@
 /* Finding columns by name. Names are sorted loosely and then exactly, so that the matches of
  * either kind lie together. */
+#include "base/words.h"
 #include "io/cell.h"
 #include "io/table.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const char *skip_spaces(const char *text) {
-    for (;;) {
-        text += strspn(text, " \t\n");
-        if (strncmp(text, "\u00A0", 2) != 0)
-            return text;
-        text += 2;
-    }
-}
-
-/* The next character in lower case. A run of spaces counts as one, and as none at the end. */
-static int next_folded(const char **text) {
-    const char *after = skip_spaces(*text);
-    int c = (unsigned char)*after;
-    bool spaces = after != *text;
-    *text = after + (c && !spaces);
-    if (c && spaces)
-        return ' ';
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-static int compare_loosely(const char *a, const char *b) {
-    for (a = skip_spaces(a), b = skip_spaces(b);;) {
-        int first = next_folded(&a), second = next_folded(&b);
-        if (first != second || !first)
-            return first - second;
-    }
-}
-
-static int compare_exactly(const char *a, const char *b) {
-    int order = compare_loosely(a, b);
-    return order ? order : strcmp(a, b);
-}
-
 static int compare_columns(const void *first, const void *second) {
     const NamedColumn *a = first, *b = second;
-    int order = compare_exactly(a->name, b->name);
+    int order = words_compare_exactly(a->name, b->name);
     return order ? order : (a->column > b->column) - (a->column < b->column);
 }
 
@@ -86,6 +54,6 @@ mercer_status mercer_table_find(mercer_context *context, const mercer_table *tab
     *column = -1;
     if (!table->names)
         return MERCER_OK;
-    TRY(search(context, table, name, compare_exactly, column));
-    return *column >= 0 ? MERCER_OK : search(context, table, name, compare_loosely, column);
+    TRY(search(context, table, name, words_compare_exactly, column));
+    return *column >= 0 ? MERCER_OK : search(context, table, name, words_compare_loosely, column);
 }

@@ -110,8 +110,13 @@ static mercer_status refuse_cell(const Reading *reading, int64_t column, CellKin
     const char *cell = cell_at(reading, column, text);
     double value = 0;
     const char *cause =
-        "is not a number; to leave its column out, choose the others with -x and -y";
+        reading->request->mixed
+            ? "is not a number; correct or empty the cell, or choose other columns with -x and -y"
+            : "is not a number; to leave its column out, choose the others with -x and -y";
     const Record *record = &reading->table->record;
+    bool is_target = false;
+    for (int64_t j = 0; j < reading->request->targets.count; j++)
+        is_target |= reading->request->targets.indices[j] == column;
     if (reading->seen == 0 && reading->table->names && is_all_words(record))
         cause = "is not a number; if the line holds units, put '# ' before it, and if it is the "
                 "header, give --skip for the lines above it";
@@ -121,12 +126,32 @@ static mercer_status refuse_cell(const Reading *reading, int64_t column, CellKin
         cause = "is not a finite number";
     else if (cell_labels_summary(cell))
         cause = "is not a number; remove a row of totals, or stop before it with --rows";
+    else if (reading->seen == 0 && is_target && cell_guess(cell, &value) != CELL_NUMBER)
+        cause = "is not a number, but a target must be one; -y chooses the target";
     else if (cell_guess(cell, &value) == CELL_NUMBER)
         cause = reading->table->options.decimal
                     ? "is not a number with the decimal mark that --decimal names"
                     : "has another decimal mark than the numbers before it; if one mark groups "
                       "thousands, name the other with --decimal point or --decimal comma";
     return fail_in_cell(reading, column, cause);
+}
+
+/* A cell among mixed inputs that is not a number. One that only fails to be a number by its size or
+ * its decimal mark does not start a column of text. */
+static mercer_status read_word(Reading *reading, int64_t input, CellKind kind, double *value) {
+    mercer_table *table = reading->table;
+    mercer_columns inputs = reading->request->inputs;
+    char text[NUMBER_CAPACITY];
+    const char *cell = cell_at(reading, inputs.indices[input], text);
+    if (kind != CELL_MISSING && !table_has_words(table, input)) {
+        mercer_status refusal = refuse_cell(reading, inputs.indices[input], kind);
+        if (cell_guess(cell, value) == CELL_NUMBER)
+            return refusal;
+    }
+    *value = NAN;
+    return kind == CELL_MISSING
+               ? MERCER_OK
+               : table_add_word(reading->context, table, inputs.count, reading->kept, input, cell);
 }
 
 /* Adds a row to `buffer`. With `missing`, a missing value is reported there and not refused. */
@@ -136,9 +161,14 @@ static mercer_status read_numbers(Reading *reading, mercer_columns columns, Buff
     buffer->size = (size_t)reading->kept * row_bytes;
     TRY(buffer_reserve(reading->context, buffer, row_bytes));
     double *values = (double *)(buffer->bytes + buffer->size);
+    bool mixed = reading->request->mixed && buffer == &reading->table->inputs;
     for (int64_t j = 0; j < columns.count; j++) {
+        if (columns.indices[j] < 0)
+            continue;
         CellKind kind = parse_cell(reading, columns.indices[j], &values[j]);
-        if (kind == CELL_MISSING && missing)
+        if (kind != CELL_NUMBER && mixed)
+            TRY(read_word(reading, j, kind, &values[j]));
+        else if (kind == CELL_MISSING && missing)
             *missing = true;
         else if (kind != CELL_NUMBER)
             return refuse_cell(reading, columns.indices[j], kind);
@@ -243,10 +273,13 @@ static mercer_status read_rows(Reading *reading) {
 static bool ends_in_sums(Matrix a, int64_t *most_terms) {
     for (int64_t j = 0; j < a.columns; j++) {
         double sum = 0, last = matrix_get(a, a.rows - 1, j);
+        if (isnan(last))
+            continue;
         int64_t terms = 0;
         for (int64_t i = 0; i + 1 < a.rows; i++) {
-            sum += matrix_get(a, i, j);
-            terms += matrix_get(a, i, j) != 0;
+            double term = matrix_get(a, i, j);
+            sum += isnan(term) ? 0 : term;
+            terms += fabs(term) > 0;
         }
         /* A spreadsheet saves a sum as it shows it, often to six digits. */
         if (!(fabs(sum - last) <= 1e-5 * fabs(last)))
@@ -285,8 +318,14 @@ static mercer_status hand_over(const Reading *reading, mercer_table_rows *rows) 
         request->weights.count ? (double *)table->weights.bytes : NULL,
         text,
         reading->seen - count,
-        request->groups.count ? (int64_t *)table->groups.bytes : NULL, NAN, NAN};
+        request->groups.count ? (int64_t *)table->groups.bytes : NULL,
+        NAN,
+        NAN,
+        NULL};
     digits_conclude(&table->digits, &rows->rounding, &rows->digits);
+    for (int64_t j = 0; count && j < request->inputs.count; j++)
+        if (request->inputs.indices[j] < 0)
+            matrix_fill(matrix_columns(rows->inputs, j, 1), NAN);
     return MERCER_OK;
 }
 
@@ -303,7 +342,8 @@ static mercer_status check_request(mercer_context *context, const mercer_table *
         if (lists[k].count < 0 || (lists[k].count && !lists[k].indices))
             return FAIL(context, MERCER_INVALID_ARGUMENT, "request has a malformed list");
         for (int64_t j = 0; j < lists[k].count; j++)
-            if (lists[k].indices[j] < 0 || lists[k].indices[j] >= table->column_count)
+            if (lists[k].indices[j] < (k == 0 && request->mixed ? -1 : 0) ||
+                lists[k].indices[j] >= table->column_count)
                 return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has no column %" PRId64,
                             table->source.name, lists[k].indices[j]);
     }
@@ -331,6 +371,7 @@ mercer_status mercer_table_read(mercer_context *context, mercer_table *table,
         return FAIL(context, MERCER_BAD_FILE, "%s", reading.doubt);
     TRY(hand_over(&reading, rows));
     TRY(check_totals(&reading, rows));
+    TRY(table_number_levels(context, table, rows->inputs, &rows->levels));
     source_close(&table->source);
     return progress_end(context);
 }

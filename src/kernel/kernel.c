@@ -17,6 +17,10 @@ bool kernel_is_precomputed(const mercer_kernel *kernel) {
     return node_count_leaves(kernel->root, is_precomputed) > 0;
 }
 
+bool mercer_kernel_is_precomputed(const mercer_kernel *kernel) {
+    return kernel && kernel_is_precomputed(kernel);
+}
+
 bool kernel_has_callback(const mercer_kernel *kernel) {
     return node_count_leaves(kernel->root, is_callback) > 0;
 }
@@ -70,6 +74,19 @@ mercer_status kernel_create(mercer_context *context, KernelBuilder build, const 
     else
         mercer_kernel_destroy(made);
     return status;
+}
+
+static void release_kernel(void *kernel) {
+    mercer_kernel_destroy(kernel);
+}
+
+mercer_status kernel_create_in(mercer_context *context, Arena *arena, KernelBuilder build,
+                               const void *source, const mercer_kernel **kernel) {
+    mercer_kernel *made = NULL;
+    TRY(kernel_create(context, build, source, &made));
+    TRY(arena_adopt(context, arena, made, release_kernel));
+    *kernel = made;
+    return MERCER_OK;
 }
 
 void mercer_kernel_destroy(mercer_kernel *kernel) {

@@ -119,17 +119,9 @@ static mercer_status build_resolved(mercer_context *context, const void *source,
     return text_detach(context, &kernel->arena, &kernel->text);
 }
 
-static void release_kernel(void *kernel) {
-    mercer_kernel_destroy(kernel);
-}
-
 mercer_status kernel_resolve(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
                              const KernelData *data, const mercer_kernel **resolved) {
-    mercer_kernel *made = NULL;
-    TRY(kernel_create(context, build_resolved, &(Resolution){kernel, data}, &made));
-    TRY(arena_adopt(context, arena, made, release_kernel));
-    *resolved = made;
-    return MERCER_OK;
+    return kernel_create_in(context, arena, build_resolved, &(Resolution){kernel, data}, resolved);
 }
 
 mercer_status mercer_kernel_resolve(mercer_context *context, const mercer_kernel *kernel,

@@ -123,4 +123,8 @@ typedef mercer_status (*KernelBuilder)(mercer_context *context, const void *sour
 mercer_status kernel_create(mercer_context *context, KernelBuilder build, const void *source,
                             mercer_kernel **kernel);
 
+/* The same, owned by the arena. */
+mercer_status kernel_create_in(mercer_context *context, Arena *arena, KernelBuilder build,
+                               const void *source, const mercer_kernel **kernel);
+
 #endif

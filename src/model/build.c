@@ -1,5 +1,6 @@
 /* How a fit records a model, and how a recorded model is validated and made ready. */
 #include "kernel/kernel.h"
+#include "model/encoding.h"
 #include "model/model.h"
 
 #include <stdlib.h>
@@ -16,16 +17,20 @@ mercer_status model_create(mercer_context *context, mercer_model **model) {
     return state_init(context, &(*model)->state);
 }
 
+json_t *json_texts(const char *const *texts, int64_t count) {
+    json_t *list = json_array();
+    for (int64_t i = 0; i < count; i++) {
+        if (json_array_append_new(list, json_string(texts[i])) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
 static mercer_status record_names(mercer_context *context, State *state, const char *key,
                                   const char *const *names, int64_t count) {
-    if (!names)
-        return MERCER_OK;
-    json_t *list = json_array();
-    TRY(state_set(context, state, key, list));
-    for (int64_t i = 0; i < count; i++)
-        if (json_array_append_new(list, json_string(names[i])) != 0)
-            return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
-    return MERCER_OK;
+    return names ? state_set(context, state, key, json_texts(names, count)) : MERCER_OK;
 }
 
 mercer_status model_begin(mercer_context *context, const ModelKind *kind,
@@ -86,18 +91,23 @@ static bool is_list_of_text(const json_t *list) {
     return json_is_array(list);
 }
 
-static mercer_status open_names(mercer_context *context, State *state, const char *key,
-                                int64_t count, const char ***names) {
-    const json_t *list = json_object_get(state->metadata, key);
-    if (!list)
-        return MERCER_OK;
+mercer_status open_texts(mercer_context *context, Arena *arena, const json_t *list, const char *key,
+                         int64_t count, const char *const **texts) {
     if (!is_list_of_text(list) || json_array_size(list) != (size_t)count)
         return FAIL(context, MERCER_BAD_FILE, "the model's '%s' is not a list of %" PRId64 " names",
                     key, count);
-    ALLOCATE(context, &state->arena, *names, count);
+    const char **items;
+    ALLOCATE(context, arena, items, count);
     for (int64_t i = 0; i < count; i++)
-        (*names)[i] = json_string_value(json_array_get(list, (size_t)i));
+        items[i] = json_string_value(json_array_get(list, (size_t)i));
+    *texts = items;
     return MERCER_OK;
+}
+
+static mercer_status open_names(mercer_context *context, State *state, const char *key,
+                                int64_t count, const char *const **names) {
+    const json_t *list = json_object_get(state->metadata, key);
+    return list ? open_texts(context, &state->arena, list, key, count, names) : MERCER_OK;
 }
 
 static mercer_status open_kernel(mercer_context *context, mercer_model *model) {
@@ -119,13 +129,14 @@ static mercer_status open_kernel(mercer_context *context, mercer_model *model) {
 }
 
 /* The metadata, with the lists last: there may be thousands of names. */
-static mercer_status open_report(mercer_context *context, mercer_model *model) {
+mercer_status model_open_report(mercer_context *context, mercer_model *model) {
     static const char *const LISTS[] = {"notes", "target_names", "column_names", NULL};
     State *state = &model->state;
     if (!is_list_of_text(json_object_get(state->metadata, "notes")))
         return FAIL(context, MERCER_BAD_FILE, "the model's 'notes' is not a list of sentences");
     json_t *report = json_copy(state->metadata);
     TRY(adopt_json(context, &state->arena, report));
+    (void)json_object_del(report, "encoding");
     for (const char *const *key = LISTS; *key; key++)
         if (json_object_del(report, *key) == 0 &&
             json_object_set(report, *key, json_object_get(state->metadata, *key)) != 0)
@@ -141,7 +152,8 @@ mercer_status model_open(mercer_context *context, mercer_model *model) {
     TRY(open_names(context, state, "target_names", model->target_count, &model->target_names));
     TRY(open_kernel(context, model));
     TRY(model->kind->open(context, model));
-    return open_report(context, model);
+    TRY(encoding_open(context, state, model->column_count, &model->encoding));
+    return model_open_report(context, model);
 }
 
 mercer_status model_finish(mercer_context *context, mercer_status status, mercer_model *fitted,

@@ -28,8 +28,8 @@ static mercer_status check_weights(mercer_context *context, const double *weight
     return MERCER_OK;
 }
 
-static mercer_status check_names(mercer_context *context, const char *field,
-                                 const char *const *names, int64_t count) {
+mercer_status dataset_check_names(mercer_context *context, const char *field,
+                                  const char *const *names, int64_t count) {
     for (int64_t i = 0; names && i < count; i++) {
         json_t *text = json_string(names[i]);
         if (!text)
@@ -40,13 +40,21 @@ static mercer_status check_names(mercer_context *context, const char *field,
     return MERCER_OK;
 }
 
-mercer_status dataset_check(mercer_context *context, const mercer_dataset *data) {
+mercer_status dataset_check_table(mercer_context *context, const mercer_dataset *data) {
     REQUIRE(context, data);
-    TRY(matrix_check_input(context, "x", &data->x));
+    TRY(matrix_check_view(context, "x", &data->x));
     TRY(matrix_check_dense(context, "y", &data->y));
     TRY(dataset_check_shapes(context, data->x, data->y));
     if (data->weights)
         TRY(check_weights(context, data->weights, data->x.rows));
-    TRY(check_names(context, "column_names", data->column_names, data->x.columns));
-    return check_names(context, "target_names", data->target_names, data->y.columns);
+    TRY(dataset_check_names(context, "column_names", data->column_names, data->x.columns));
+    return dataset_check_names(context, "target_names", data->target_names, data->y.columns);
+}
+
+mercer_status dataset_check(mercer_context *context, const mercer_dataset *data) {
+    TRY(dataset_check_table(context, data));
+    if (data->levels)
+        return FAIL(context, MERCER_INVALID_ARGUMENT,
+                    "the data has levels, so it must go through mercer_encoding_create first");
+    return matrix_check_input(context, "x", &data->x);
 }

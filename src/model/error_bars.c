@@ -1,5 +1,6 @@
 /* Error bars, from the variances that a kind of model supplies. */
 #include "base/student.h"
+#include "model/encoding.h"
 #include "model/model.h"
 
 #include <math.h>
@@ -18,8 +19,8 @@ static mercer_status require_error_bars(mercer_context *context, const mercer_mo
                 model->kind->name);
 }
 
-mercer_status model_predict_spread(mercer_context *context, Arena *arena, const mercer_model *model,
-                                   Matrix x, Spread *spread) {
+static mercer_status find_spread(mercer_context *context, Arena *arena, const mercer_model *model,
+                                 Matrix x, Spread *spread) {
     Matrix *parts[] = {&spread->mean, &spread->function_variance, &spread->noise_variance};
     int64_t targets = model->target_count, row, column;
     TRY(mercer_context_check_memory(context, 3.0 * sizeof(double) * (double)(x.rows * targets),
@@ -32,6 +33,35 @@ mercer_status model_predict_spread(mercer_context *context, Arena *arena, const 
             return FAIL(context, MERCER_NUMERICAL_ERROR,
                         "the error bar for row %" PRId64 " (counting from 0) overflows", row);
     return MERCER_OK;
+}
+
+/* A wild value was taken for a mistake. In case it is none, the error bars reach what it implies.
+ */
+static mercer_status widen(mercer_context *context, Arena *arena, const mercer_model *model,
+                           Matrix x, const Spread *spread) {
+    Selection rows;
+    Spread literal;
+    TRY(encoding_apply_to_wild(context, arena, model->encoding, x, &rows, &x));
+    if (rows.count > 0)
+        TRY(find_spread(context, arena, model, x, &literal));
+    for (int64_t k = 0; k < rows.count; k++) {
+        for (int64_t j = 0; j < model->target_count; j++) {
+            int64_t i = selected(rows, k);
+            double gap = matrix_get(literal.mean, k, j) - matrix_get(spread->mean, i, j);
+            double variance = matrix_get(literal.function_variance, k, j) + gap * gap;
+            variance = fmax(variance, matrix_get(spread->function_variance, i, j));
+            matrix_set(spread->function_variance, i, j, fmin(variance, DBL_MAX));
+        }
+    }
+    return MERCER_OK;
+}
+
+mercer_status model_predict_spread(mercer_context *context, Arena *arena, const mercer_model *model,
+                                   Matrix x, Spread *spread) {
+    Matrix accepted;
+    TRY(model_accept_input(context, arena, model, &x, &accepted));
+    TRY(find_spread(context, arena, model, accepted, spread));
+    return model->encoding ? widen(context, arena, model, x, spread) : MERCER_OK;
 }
 
 static void set_if_wanted(Matrix out, int64_t i, int64_t j, double value) {
@@ -64,7 +94,7 @@ mercer_status mercer_model_predict_error_bars(mercer_context *context, const mer
     static const char *const NAMES[] = {"out.mean", "out.std_f", "out.std_y", "out.lower",
                                         "out.upper"};
     REQUIRE(context, out);
-    TRY(model_check_input(context, model, x));
+    TRY(model_check_columns(context, model, x));
     TRY(require_error_bars(context, model));
     const Matrix *parts[] = {&out->mean, &out->std_f, &out->std_y, &out->lower, &out->upper};
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)

@@ -97,6 +97,7 @@ static mercer_status evaluate(mercer_context *context, Arena *arena, const merce
                               int64_t index, Matrix x, const Matrix *mean, const Matrix *std) {
     const Gp *gp = model->predictor;
     Part part = {.gp = gp, .trend = index == gp->term_count};
+    TRY(model_accept_input(context, arena, model, &x, &x));
     if (!part.trend)
         TRY(prepare_term(context, arena, model, index, &part));
     if (mean)
@@ -109,7 +110,7 @@ mercer_status mercer_gp_component(mercer_context *context, const mercer_model *m
                                   const mercer_matrix *out_mean, const mercer_matrix *out_std) {
     const Gp *gp;
     TRY(gp_of(context, model, &gp));
-    TRY(model_check_input(context, model, x));
+    TRY(model_check_columns(context, model, x));
     int64_t count = gp->term_count + (gp->component_names[gp->term_count] != NULL);
     if (component < 0 || component >= count)
         return FAIL(context, MERCER_INVALID_ARGUMENT,

@@ -77,27 +77,29 @@ static mercer_status block_gradient(mercer_context *context, Arena *arena, const
     return MERCER_OK;
 }
 
-mercer_status mercer_gp_variance_gradient(mercer_context *context, const mercer_model *model,
-                                          const mercer_matrix *x, const mercer_matrix *out) {
-    const Gp *gp;
+static mercer_status variance_gradient(mercer_context *context, const mercer_model *model, Matrix x,
+                                       Matrix out) {
+    const Gp *gp = model->predictor;
     Part part;
-    TRY(gp_of(context, model, &gp));
-    TRY(model_check_input(context, model, x));
-    TRY(matrix_check_output(context, "out", out, x->rows, x->columns * model->target_count));
-    TRY(program_check_differentiable(context, &gp->expansion.program));
-    if (x->rows == 0)
-        return MERCER_OK;
     TRY(gp_whole(context, gp, false, &part));
-    int64_t block = gp_block_rows(gp, x->rows);
+    int64_t block = gp_block_rows(gp, x.rows);
     TRY(progress_begin(context, "differentiating the variance"));
-    for (int64_t first = 0; first < x->rows; first += block) {
-        int64_t count = min_int64(block, x->rows - first);
-        double done = (double)first / (double)x->rows;
+    for (int64_t first = 0; first < x.rows; first += block) {
+        int64_t count = min_int64(block, x.rows - first);
+        double done = (double)first / (double)x.rows;
         TRY(progress_span(context, done, done));
         Arena arena = {0};
         TRY(arena_finish(&arena,
-                         block_gradient(context, &arena, &part, matrix_rows(*x, first, count),
-                                        matrix_rows(*out, first, count))));
+                         block_gradient(context, &arena, &part, matrix_rows(x, first, count),
+                                        matrix_rows(out, first, count))));
     }
     return progress_end(context);
+}
+
+mercer_status mercer_gp_variance_gradient(mercer_context *context, const mercer_model *model,
+                                          const mercer_matrix *x, const mercer_matrix *out) {
+    const Gp *gp;
+    TRY(gp_of(context, model, &gp));
+    TRY(program_check_differentiable(context, &gp->expansion.program));
+    return model_differentiate(context, model, variance_gradient, x, out);
 }

@@ -95,16 +95,17 @@ static mercer_status draw(mercer_context *context, Arena *arena, Matrix c, Matri
 }
 
 static mercer_status sample(mercer_context *context, Arena *arena, const mercer_model *model,
-                            const mercer_gp_query *query, Matrix out) {
+                            mercer_gp_query query, Matrix out) {
     const Gp *gp = model->predictor;
+    TRY(model_accept_input(context, arena, model, &query.x, &query.x));
     int64_t m = out.rows, t = model->target_count;
     Matrix covariance, prior_variances, means, draws;
     TRY(gp_allocate_square(context, arena, m, &covariance));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, m, 1, &prior_variances));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, m, t, &means));
-    TRY(gp_covariance(context, gp, query, covariance, &prior_variances));
-    TRY(query->prior ? gp_mean_function(context, arena, gp, query->x, means)
-                     : model->kind->predict(context, model, query->x, means));
+    TRY(gp_covariance(context, gp, &query, covariance, &prior_variances));
+    TRY(query.prior ? gp_mean_function(context, arena, gp, query.x, means)
+                    : model->kind->predict(context, model, query.x, means));
     TRY(draw(context, arena, covariance, prior_variances, out.columns, t, &draws));
     for (int64_t i = 0; i < m; i++)
         for (int64_t k = 0; k < out.columns; k++)
@@ -123,7 +124,7 @@ mercer_status mercer_gp_sample(mercer_context *context, const mercer_model *mode
     if (out->rows == 0 || out->columns == 0)
         return MERCER_OK;
     Arena arena = {0};
-    return arena_finish(&arena, sample(context, &arena, model, query, *out));
+    return arena_finish(&arena, sample(context, &arena, model, *query, *out));
 }
 
 static mercer_status sample_kernel(mercer_context *context, Arena *arena,

@@ -165,7 +165,7 @@ mercer_status gp_check_query(mercer_context *context, const mercer_model *model,
                              const mercer_gp_query *query, bool diagonal, const Gp **gp) {
     TRY(gp_of(context, model, gp));
     REQUIRE(context, query);
-    TRY(model_check_input(context, model, &query->x));
+    TRY(model_check_columns(context, model, &query->x));
     if (!(*gp)->expansion.precomputed)
         return MERCER_OK;
     if (!query->own.data)
@@ -176,16 +176,23 @@ mercer_status gp_check_query(mercer_context *context, const mercer_model *model,
                                diagonal && query->own.columns == 1 ? 1 : m);
 }
 
+static mercer_status query_variance(mercer_context *context, Arena *arena,
+                                    const mercer_model *model, mercer_gp_query query, Matrix out) {
+    Part part;
+    TRY(model_accept_input(context, arena, model, &query.x, &query.x));
+    TRY(gp_whole(context, model->predictor, query.prior, &part));
+    return gp_variance(context, &part, &query, out);
+}
+
 mercer_status mercer_gp_variance(mercer_context *context, const mercer_model *model,
                                  const mercer_gp_query *query, const mercer_matrix *out) {
     const Gp *gp;
-    Part part;
     TRY(gp_check_query(context, model, query, true, &gp));
     TRY(matrix_check_output(context, "out", out, query->x.rows, model->target_count));
     if (out->rows == 0)
         return MERCER_OK;
-    TRY(gp_whole(context, gp, query->prior, &part));
-    return gp_variance(context, &part, query, *out);
+    Arena arena = {0};
+    return arena_finish(&arena, query_variance(context, &arena, model, *query, *out));
 }
 
 /* c -= a a' below the diagonal, in strips, so that the job can be cancelled. */
@@ -245,13 +252,16 @@ mercer_status gp_covariance(mercer_context *context, const Gp *gp, const mercer_
     return arena_finish(&arena, covariance(context, &arena, gp, query, out, prior_variances));
 }
 
-static mercer_status scaled_covariances(mercer_context *context, Arena *arena, const Gp *gp,
-                                        const mercer_gp_query *query, Matrix out) {
+static mercer_status scaled_covariances(mercer_context *context, Arena *arena,
+                                        const mercer_model *model, mercer_gp_query query,
+                                        Matrix out) {
+    const Gp *gp = model->predictor;
+    TRY(model_accept_input(context, arena, model, &query.x, &query.x));
     int64_t m = out.rows, t = gp->target_scales.columns;
     Matrix unit = out;
     if (t > 1 || out.precision != MERCER_FLOAT64 || out.column_stride != 1 || out.row_stride != m)
         TRY(gp_allocate_square(context, arena, m, &unit));
-    TRY(gp_covariance(context, gp, query, unit, NULL));
+    TRY(gp_covariance(context, gp, &query, unit, NULL));
     for (int64_t i = 0; i < m; i++)
         for (int64_t k = 0; k < m; k++)
             for (int64_t j = 0; j < t; j++)
@@ -268,5 +278,5 @@ mercer_status mercer_gp_covariance(mercer_context *context, const mercer_model *
     TRY(matrix_check_output(context, "out", out, m, m * model->target_count));
     Arena arena = {0};
     return m == 0 ? MERCER_OK
-                  : arena_finish(&arena, scaled_covariances(context, &arena, gp, query, *out));
+                  : arena_finish(&arena, scaled_covariances(context, &arena, model, *query, *out));
 }

@@ -136,10 +136,14 @@ static mercer_status add_rows(mercer_context *context, Arena *arena, const merce
     return gp_solve(context, model, gp, gp->expansion.points, false);
 }
 
-static mercer_status check_rows(mercer_context *context, const mercer_model *model,
-                                const mercer_dataset *data) {
+static mercer_status accept_rows(mercer_context *context, Arena *arena, const mercer_model *model,
+                                 mercer_dataset *data) {
     const Gp *gp;
     TRY(gp_of(context, model, &gp));
+    if (model->encoding) {
+        TRY(model_accept_input(context, arena, model, &data->x, &data->x));
+        data->column_names = NULL;
+    }
     TRY(dataset_check(context, data));
     int64_t columns = model->column_count + (gp->expansion.precomputed ? data->x.rows : 0);
     TRY(matrix_check_output(context, "x", &data->x, data->x.rows, columns));
@@ -150,12 +154,15 @@ mercer_status mercer_gp_add_rows(mercer_context *context, const mercer_model *mo
                                  const mercer_dataset *data, const double *row_noise,
                                  mercer_model **larger) {
     REQUIRE(context, larger);
-    TRY(check_rows(context, model, data));
+    REQUIRE(context, data);
+    mercer_dataset rows = *data;
     mercer_model *made = NULL;
     Arena arena = {0};
-    mercer_status status = model_create(context, &made);
+    mercer_status status = accept_rows(context, &arena, model, &rows);
     if (status == MERCER_OK)
-        status = arena_finish(&arena, add_rows(context, &arena, model, data, row_noise, made));
+        status = model_create(context, &made);
+    if (status == MERCER_OK)
+        status = add_rows(context, &arena, model, &rows, row_noise, made);
     *larger = NULL;
-    return model_finish(context, status, made, larger);
+    return model_finish(context, arena_finish(&arena, status), made, larger);
 }

@@ -1,10 +1,12 @@
 #include "model/model.h"
 
+#include "model/encoding.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 int64_t mercer_model_column_count(const mercer_model *model) {
-    return model ? model->column_count : 0;
+    return !model ? 0 : model->encoding ? model->encoding->column_count : model->column_count;
 }
 
 int64_t mercer_model_target_count(const mercer_model *model) {
@@ -12,7 +14,7 @@ int64_t mercer_model_target_count(const mercer_model *model) {
 }
 
 const char *const *mercer_model_column_names(const mercer_model *model) {
-    return model ? model->column_names : NULL;
+    return !model ? NULL : model->encoding ? model->encoding->column_names : model->column_names;
 }
 
 const char *const *mercer_model_target_names(const mercer_model *model) {
@@ -59,32 +61,20 @@ mercer_status mercer_model_array(mercer_context *context, const mercer_model *mo
     return MERCER_INVALID_ARGUMENT;
 }
 
-mercer_status model_check_input(mercer_context *context, const mercer_model *model,
-                                const Matrix *x) {
-    REQUIRE(context, model);
-    TRY(matrix_check_input(context, "x", x));
-    if (x->columns != model->column_count)
-        return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "x has %" PRId64 " column%s, but the model was fitted on %" PRId64, x->columns,
-                    x->columns == 1 ? "" : "s", model->column_count);
-    return MERCER_OK;
-}
-
 mercer_status mercer_model_predict(mercer_context *context, const mercer_model *model,
                                    const mercer_matrix *x, const mercer_matrix *out) {
-    TRY(model_check_input(context, model, x));
+    TRY(model_check_columns(context, model, x));
     TRY(matrix_check_output(context, "out", out, x->rows, model->target_count));
-    return x->rows == 0 ? MERCER_OK : model->kind->predict(context, model, *x, *out);
+    return model_evaluate(context, model, model->kind->predict, x, *out);
 }
 
 mercer_status mercer_model_gradient(mercer_context *context, const mercer_model *model,
                                     const mercer_matrix *x, const mercer_matrix *out) {
-    TRY(model_check_input(context, model, x));
+    REQUIRE(context, model);
     if (!model->kind->gradient)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "a model of kind '%s' has no gradients",
                     model->kind->name);
-    TRY(matrix_check_output(context, "out", out, x->rows, x->columns * model->target_count));
-    return x->rows == 0 ? MERCER_OK : model->kind->gradient(context, model, *x, *out);
+    return model_differentiate(context, model, model->kind->gradient, x, out);
 }
 
 void mercer_model_destroy(mercer_model *model) {

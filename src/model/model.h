@@ -42,7 +42,8 @@ struct mercer_model {
     State state;
     const ModelKind *kind;
     int64_t column_count, target_count;
-    const char **column_names, **target_names;
+    const char *const *column_names, *const *target_names;
+    const struct Encoding *encoding; /* from the caller's columns to those above; or NULL */
     const char *report;
     const mercer_kernel *kernel; /* resolved; NULL for a model without one */
     const void *predictor;
@@ -62,6 +63,13 @@ extern const ModelKind SVM_KIND;
 /* Checks shapes, values, weights (some must be positive) and names. */
 mercer_status dataset_check(mercer_context *context, const mercer_dataset *data);
 
+/* The same for a table that is yet to be encoded, whose x may hold anything. */
+mercer_status dataset_check_table(mercer_context *context, const mercer_dataset *data);
+
+/* Checks that names, unless they are NULL, are UTF-8. */
+mercer_status dataset_check_names(mercer_context *context, const char *field,
+                                  const char *const *names, int64_t count);
+
 /* Checks that x and y have columns, and the same number of rows, which is not 0. */
 mercer_status dataset_check_shapes(mercer_context *context, Matrix x, Matrix y);
 
@@ -80,20 +88,46 @@ mercer_status model_set_kernel(mercer_context *context, mercer_model *model,
 /* Adds a sentence to the report's "notes". */
 #define model_add_note(context, model, ...) state_add_note(context, &(model)->state, __VA_ARGS__)
 
+/* A JSON list of texts, or NULL when out of memory. */
+json_t *json_texts(const char *const *texts, int64_t count);
+
+/* The reverse. Fails with MERCER_BAD_FILE, naming `key`, unless it is a list of `count` texts. */
+mercer_status open_texts(mercer_context *context, Arena *arena, const json_t *list, const char *key,
+                         int64_t count, const char *const **texts);
+
 /* Validates the state and readies the model. Unless model->kernel is set already, the metadata's
  * "kernel", if any, is parsed and resolved before the kind's `open` is called. The arrays must hold
  * at least as many numbers as there are columns, and as there are targets. */
 mercer_status model_open(mercer_context *context, mercer_model *model);
 
+/* Writes the report again, after a change to the metadata. */
+mercer_status model_open_report(mercer_context *context, mercer_model *model);
+
 /* Ends a fit that came to `status`: opens `fitted` and hands it over, or else destroys it. */
 mercer_status model_finish(mercer_context *context, mercer_status status, mercer_model *fitted,
                            mercer_model **model);
 
-/* Checks the arguments of a prediction: x is finite and has the model's columns. */
-mercer_status model_check_input(mercer_context *context, const mercer_model *model,
-                                const Matrix *x);
+/* Checks that x is a view with the columns that the model's caller knows. */
+mercer_status model_check_columns(mercer_context *context, const mercer_model *model,
+                                  const Matrix *x);
 
-/* For a model with error bars and a checked x that has rows. All of *spread is finite. */
+/* Checks a caller's x, and gives the finite columns that the model's kind knows. */
+mercer_status model_accept_input(mercer_context *context, Arena *arena, const mercer_model *model,
+                                 const Matrix *x, Matrix *accepted);
+
+typedef mercer_status (*ModelFunction)(mercer_context *context, const mercer_model *model, Matrix x,
+                                       Matrix out);
+
+/* Calls the function on the accepted x, unless it has no rows. */
+mercer_status model_evaluate(mercer_context *context, const mercer_model *model,
+                             ModelFunction function, const Matrix *x, Matrix out);
+
+/* The same for a gradient, which it carries back to the caller's columns. Checks `out` too. */
+mercer_status model_differentiate(mercer_context *context, const mercer_model *model,
+                                  ModelFunction gradient, const Matrix *x, const Matrix *out);
+
+/* For a model with error bars and a caller's x, with rows and the right columns. All of *spread is
+ * finite. */
 mercer_status model_predict_spread(mercer_context *context, Arena *arena, const mercer_model *model,
                                    Matrix x, Spread *spread);
 

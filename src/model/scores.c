@@ -48,7 +48,7 @@ static mercer_status predict(mercer_context *context, Arena *arena, const mercer
     TRY(mercer_context_check_memory(context, (double)x.rows * (double)targets * sizeof(double),
                                     "scoring"));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, targets, &spread->mean));
-    return model->kind->predict(context, model, x, spread->mean);
+    return mercer_model_predict(context, model, &x, &spread->mean);
 }
 
 static mercer_status score(mercer_context *context, Arena *arena, const mercer_model *model,
@@ -75,7 +75,7 @@ mercer_status mercer_model_score(mercer_context *context, const mercer_model *mo
                                  const mercer_matrix *x, const mercer_matrix *y,
                                  mercer_scores *scores) {
     REQUIRE(context, scores);
-    TRY(model_check_input(context, model, x));
+    TRY(model_check_columns(context, model, x));
     TRY(matrix_check_dense(context, "y", y));
     TRY(dataset_check_shapes(context, *x, *y));
     if (y->columns != model->target_count)

@@ -224,6 +224,16 @@ mercer_status svm_predict(mercer_context *context, const mercer_model *model, Ma
     return run(context, model, WANT_PREDICTIONS, x, out);
 }
 
+static mercer_status decide(mercer_context *context, const mercer_model *model, Matrix x,
+                            Matrix out) {
+    return run(context, model, WANT_DECISIONS, x, out);
+}
+
+static mercer_status estimate(mercer_context *context, const mercer_model *model, Matrix x,
+                              Matrix out) {
+    return run(context, model, WANT_PROBABILITIES, x, out);
+}
+
 int64_t mercer_model_class_count(const mercer_model *model) {
     return model && model->kind == &SVM_KIND
                ? ((const Predictor *)model->predictor)->classes.columns
@@ -232,20 +242,20 @@ int64_t mercer_model_class_count(const mercer_model *model) {
 
 mercer_status mercer_svm_decide(mercer_context *context, const mercer_model *model,
                                 const mercer_matrix *x, const mercer_matrix *out) {
-    TRY(model_check_input(context, model, x));
+    TRY(model_check_columns(context, model, x));
     if (model->kind != &SVM_KIND)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "only an SVM has decision values");
     const Predictor *p = model->predictor;
     TRY(matrix_check_output(context, "out", out, x->rows, p->intercepts.columns));
-    return run(context, model, WANT_DECISIONS, *x, *out);
+    return model_evaluate(context, model, decide, x, *out);
 }
 
 mercer_status mercer_svm_probabilities(mercer_context *context, const mercer_model *model,
                                        const mercer_matrix *x, const mercer_matrix *out) {
-    TRY(model_check_input(context, model, x));
+    TRY(model_check_columns(context, model, x));
     if (model->kind != &SVM_KIND || !((const Predictor *)model->predictor)->sigmoids.data)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "the model was not fitted with probabilities");
     TRY(matrix_check_output(context, "out", out, x->rows, mercer_model_class_count(model)));
-    return run(context, model, WANT_PROBABILITIES, *x, *out);
+    return model_evaluate(context, model, estimate, x, *out);
 }

@@ -1,0 +1,139 @@
+#include "kernel/columns.h"
+
+#include "kernel/names.h"
+
+static bool has_list(const Term *term, int64_t width) {
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        if (term->parameters[slot].width == width)
+            return true;
+    return false;
+}
+
+static bool needs_constants(const Node *node, int64_t column_count) {
+    for (const Node *child = node->children; child; child = child->next)
+        if (needs_constants(child, column_count))
+            return true;
+    const Term *term = &node->term;
+    if (!node_is_leaf(node) || term->type->statistic == STATISTIC_ONE)
+        return false;
+    bool stationary =
+        term->type->statistic == STATISTIC_SQUARED || term->type->statistic == STATISTIC_L1;
+    return !stationary || term->columns || has_list(term, column_count);
+}
+
+bool kernel_needs_constants(const mercer_kernel *kernel, int64_t column_count) {
+    return needs_constants(kernel->root, column_count);
+}
+
+typedef struct Changer {
+    const mercer_kernel *original;
+    const ColumnChange *change;
+    mercer_context *context;
+    Arena *arena; /* the new kernel's */
+    NameIndex old_names;
+} Changer;
+
+/* The old column that the term reads j-th, or UNKNOWN_COLUMN for a name that may be a new one. */
+static int64_t old_column(Changer *changer, const Term *term, int64_t j) {
+    if (!term->columns || !term->columns[j].name)
+        return term_column(term, j);
+    Column column = term->columns[j];
+    bool found = changer->old_names.names && names_find(changer->context, changer->arena,
+                                                        &changer->old_names, &column) == MERCER_OK;
+    return found ? column.index : UNKNOWN_COLUMN;
+}
+
+static mercer_status repeat_values(Changer *changer, const Term *term, const int64_t *sources,
+                                   Parameter *parameter) {
+    if (!parameter->width)
+        return MERCER_OK;
+    const Value *given = parameter->values;
+    bool same = parameter->width == term->column_count;
+    for (int64_t k = 0; same && k < term->column_count; k++)
+        same = sources[k] == k;
+    if (same)
+        return MERCER_OK;
+    if (parameter_type_is_matrix(parameter->type))
+        return FAIL(changer->context, MERCER_INVALID_ARGUMENT,
+                    "%s of %s is a matrix, so it cannot read a column of text",
+                    parameter->type->name, term->type->name);
+    parameter->width = parameter->count = term->column_count;
+    ALLOCATE(changer->context, changer->arena, parameter->values, parameter->count);
+    for (int64_t k = 0; k < parameter->count; k++)
+        parameter->values[k] = given[sources[k]];
+    return MERCER_OK;
+}
+
+static mercer_status change_choice(Changer *changer, Term *term) {
+    const ColumnChange *change = changer->change;
+    int64_t width = term_width(term, change->old_count), count = 0, *olds, *sources;
+    ALLOCATE(changer->context, changer->arena, olds, width);
+    for (int64_t j = 0; j < width; j++) {
+        int64_t old = olds[j] = old_column(changer, term, j);
+        if (old >= change->old_count)
+            return FAIL(changer->context, MERCER_INVALID_ARGUMENT,
+                        "%s reads column %" PRId64 ", but the data's columns are 0 to %" PRId64,
+                        term->type->name, old, change->old_count - 1);
+        if (old != UNKNOWN_COLUMN && term->columns && change->widths[old] == 0)
+            return FAIL(changer->context, MERCER_INVALID_ARGUMENT,
+                        "%s reads column %" PRId64 " (counting from 0), which is left out: its "
+                        "texts hardly repeat, or never change",
+                        term->type->name, old);
+        count += old == UNKNOWN_COLUMN ? 1 : change->widths[old];
+    }
+    const Column *given = term->columns;
+    ALLOCATE(changer->context, changer->arena, term->columns, count);
+    ALLOCATE(changer->context, changer->arena, sources, count);
+    term->column_count = count;
+    for (int64_t j = 0, k = 0; j < width; j++) {
+        bool kept = given && olds[j] == UNKNOWN_COLUMN;
+        for (int64_t part = 0; part < (kept ? 1 : change->widths[olds[j]]); part++, k++) {
+            int64_t index = kept ? UNKNOWN_COLUMN : change->firsts[olds[j]] + part;
+            term->columns[k] = (Column){kept ? given[j].name : change->new_names[index], index};
+            TRY(text_detach(changer->context, changer->arena, &term->columns[k].name));
+            sources[k] = j;
+        }
+    }
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        TRY(repeat_values(changer, term, sources, &term->parameters[slot]));
+    return MERCER_OK;
+}
+
+/* With as many new columns as old, only names can tell which of them a printed list is for. */
+static mercer_status name_every_column(Changer *changer, Term *term) {
+    term->column_count = changer->change->new_count;
+    ALLOCATE(changer->context, changer->arena, term->columns, term->column_count);
+    for (int64_t k = 0; k < term->column_count; k++) {
+        term->columns[k] = (Column){changer->change->new_names[k], k};
+        TRY(text_detach(changer->context, changer->arena, &term->columns[k].name));
+    }
+    return MERCER_OK;
+}
+
+static mercer_status change_node(Changer *changer, Node *node) {
+    for (Node *child = node->children; child; child = child->next)
+        TRY(change_node(changer, child));
+    const ColumnChange *change = changer->change;
+    Term *term = &node->term;
+    if (!node_is_leaf(node) || !kernel_type_reads_columns(term->type))
+        return MERCER_OK;
+    if (term->columns || has_list(term, change->old_count))
+        return change_choice(changer, term);
+    return change->old_count == change->new_count ? name_every_column(changer, term) : MERCER_OK;
+}
+
+static mercer_status build_changed(mercer_context *context, const void *source,
+                                   mercer_kernel *kernel) {
+    Changer changer = *(const Changer *)source;
+    changer.arena = &kernel->arena;
+    TRY(node_copy(context, &kernel->arena, changer.original->root, &kernel->root));
+    return change_node(&changer, kernel->root);
+}
+
+mercer_status kernel_change_columns(mercer_context *context, Arena *arena,
+                                    const mercer_kernel *kernel, const ColumnChange *change,
+                                    const mercer_kernel **changed) {
+    Changer changer = {kernel, change, context,
+                       .old_names = {.names = change->old_names, .count = change->old_count}};
+    return kernel_create_in(context, arena, build_changed, &changer, changed);
+}

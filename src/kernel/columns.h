@@ -1,0 +1,22 @@
+/* Carrying a kernel over to data in which each of its columns has become none, one or several. */
+#ifndef MERCER_KERNEL_COLUMNS_H
+#define MERCER_KERNEL_COLUMNS_H
+
+#include "kernel/kernel.h"
+
+typedef struct ColumnChange {
+    int64_t old_count, new_count;
+    const char *const *old_names, *const *new_names; /* only the old ones may be NULL */
+    const int64_t *firsts, *widths;                  /* the new columns of each old one */
+} ColumnChange;
+
+/* Whether the kernel would be another without a constant column, among `column_count`. */
+bool kernel_needs_constants(const mercer_kernel *kernel, int64_t column_count);
+
+/* Choices of old columns, and lists with a value for each, are rewritten. New names, and lists for
+ * the new columns, stay as they are. The arena owns the result. */
+mercer_status kernel_change_columns(mercer_context *context, Arena *arena,
+                                    const mercer_kernel *kernel, const ColumnChange *change,
+                                    const mercer_kernel **changed);
+
+#endif
