@@ -72,11 +72,11 @@ mercer_status mercer_features_fit(mercer_context *context, const mercer_kernel *
     FeatureOptions settings = FEATURE_DEFAULTS;
     TRY(options_accept(context, mercer_features_option_table(), options, &settings,
                        sizeof settings));
-    /* There are no targets to check: one column of x stands in for them. */
-    mercer_dataset data = {.x = *x, .y = *x, .column_names = column_names};
-    data.y.columns = 1;
-    if (x->columns == 0)
-        return FAIL(context, MERCER_INVALID_ARGUMENT, "x has no columns");
+    /* There are no targets: a column of zeros stands in for them. */
+    mercer_dataset data = {.x = *x,
+                           .y = mercer_matrix_float64(&(double){0}, x->rows, 1),
+                           .column_names = column_names};
+    data.y.row_stride = 0;
     TRY(dataset_check(context, &data));
     mercer_model *fitted = NULL;
     mercer_status status = fit(context, kernel, &data, &settings, &fitted);

@@ -161,6 +161,23 @@ static void landmarks_that_span_the_kernel_are_exact(void **state) {
     assert_non_null(strstr(mercer_model_report(model), "indefinite"));
 }
 
+static void sparse_rows_give_the_same_features(void **state) {
+    Fixture *f = *state;
+    Matrix dense = mercer_matrix_float64((double[]){1, 0, 0, 0, 0.5, 2}, 3, 2);
+    Matrix sparse =
+        mercer_matrix_sparse((double[]){1, 0.5, 2}, MERCER_FLOAT64, (int32_t[]){0, 0, 1},
+                             (int32_t[]){0, 1, 1, 3}, sizeof(int32_t), 3, 2);
+    for (int method = MERCER_FEATURES_EXACT; method <= MERCER_FEATURES_NYSTROEM; method++) {
+        mercer_features_options options = by_method((mercer_feature_method)method, NAN);
+        const char *kernel = method == MERCER_FEATURES_EXACT ? "poly" : "rbf(l=1)";
+        Matrix expected = predict(f, fit_map(f, kernel, dense, &options), dense);
+        Matrix psi = predict(f, fit_map(f, kernel, sparse, &options), sparse);
+        assert_int_equal(psi.columns, expected.columns);
+        for (int64_t k = 0; k < psi.rows * psi.columns; k++)
+            assert_close(((double *)psi.data)[k], ((double *)expected.data)[k], 1e-13);
+    }
+}
+
 static void what_does_not_apply_is_refused(void **state) {
     Fixture *f = *state;
     Matrix x = random_matrix(f, MERCER_FLOAT64, 5, 2);
@@ -194,6 +211,7 @@ int main(void) {
         TEST(random_maps_improve_and_follow_the_seed),
         TEST(float32_waves_keep_five_digits),
         TEST(landmarks_that_span_the_kernel_are_exact),
+        TEST(sparse_rows_give_the_same_features),
         TEST(what_does_not_apply_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

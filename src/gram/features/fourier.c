@@ -38,6 +38,7 @@ static mercer_status identity_leaf(mercer_context *context, Arena *arena, int64_
 
 static mercer_status take_waves(mercer_context *context, const FeatureOptions *options,
                                 Matrix frequencies, Matrix offsets) {
+    REQUIRE(context, options->frequencies);
     REQUIRE(context, options->offsets);
     Matrix given = mercer_matrix_float64(options->offsets, 1, offsets.columns);
     TRY(matrix_check_input(context, "frequencies", options->frequencies));

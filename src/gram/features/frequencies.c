@@ -78,17 +78,16 @@ static void add_leaf_frequency(Random *random, const Leaf *leaf, double *frequen
 
 /* A sum's distribution is a mixture of its terms', and a product's is the convolution. */
 static void add_frequency(Random *random, const Source *source, double *frequency) {
-    const Source *child = source->children;
-    if (source->leaf) {
+    if (source->leaf)
         add_leaf_frequency(random, source->leaf, frequency);
-    } else if (source->kind == NODE_PRODUCT) {
-        for (; child; child = child->next)
-            add_frequency(random, child, frequency);
-    } else {
-        double mass = random_uniform(random) * source->variance;
-        for (; child->next && mass > child->variance; child = child->next)
-            mass -= child->variance;
+    double mass = source->kind == NODE_SUM ? random_uniform(random) * source->variance : 0;
+    for (const Source *child = source->children; child; child = child->next) {
+        mass -= child->variance;
+        if (source->kind == NODE_SUM && mass > 0 && child->next)
+            continue;
         add_frequency(random, child, frequency);
+        if (source->kind == NODE_SUM)
+            return;
     }
 }
 
