@@ -30,7 +30,8 @@ static void add(Job *job, const mercer_table *table, List *list, int64_t column)
 }
 
 static List list_numbers(Job *job, const mercer_table *table, mercer_table_request request) {
-    const mercer_columns parts[] = {request.inputs, request.targets, request.weights};
+    const mercer_columns parts[] = {request.inputs, request.targets, request.weights,
+                                    request.groups};
     List list = start_list(job, table);
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
         for (int64_t j = 0; j < parts[k].count; j++)

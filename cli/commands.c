@@ -7,6 +7,8 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_KERNEL] = {"kernel", 'k', "EXPR", NULL},
     [FLAG_MODEL] = {"model", 0, "NAME", NULL},
     [FLAG_WEIGHT] = {"weight", 0, "COL", NULL},
+    [FLAG_GROUP] = {"group", 0, "COL", NULL},
+    [FLAG_SIZES] = {"sizes", 0, NULL, NULL},
     [FLAG_KEEP] = {"keep", 0, "COLS", NULL},
     [FLAG_STD] = {"std", 0, NULL, NULL},
     [FLAG_INTERVAL] = {"interval", 0, "P", NULL},
@@ -31,6 +33,17 @@ const Flag FLAGS[FLAG_COUNT] = {
 
 static const char MODEL_INPUTS[] = "the inputs, in the model's order (default: found by name)";
 
+/* clang-format off */
+#define FIT_FLAGS \
+    {FLAG_TARGETS, "the columns to predict (default: the last)"}, \
+    {FLAG_INPUTS, "the columns to predict from (default: the others)"}, \
+    {FLAG_KERNEL, "the kernel (default: matern52)"}, \
+    {FLAG_MODEL, "the kind of model (default: krr)"}, \
+    {FLAG_WEIGHT, "a column of row weights"}, \
+    {FLAG_GROUP, "a column of labels: rows with the same one are held out together"}, \
+    {FLAG_NOISE_COLUMN, "for gp, a column of variances that add to --noise"}
+/* clang-format on */
+
 const Command COMMANDS[] = {
     {.name = "fit",
      .usage = "DATA -o MODEL",
@@ -41,13 +54,7 @@ const Command COMMANDS[] = {
      .most_operands = 1,
      .reads_tables = true,
      .fits = true,
-     .flags = {{FLAG_OUTPUT, "where to save the model"},
-               {FLAG_TARGETS, "the columns to predict (default: the last)"},
-               {FLAG_INPUTS, "the columns to predict from (default: the others)"},
-               {FLAG_KERNEL, "the kernel (default: matern52)"},
-               {FLAG_MODEL, "the kind of model (default: krr)"},
-               {FLAG_WEIGHT, "a column of row weights"},
-               {FLAG_NOISE_COLUMN, "for gp, a column of variances that add to --noise"}}},
+     .flags = {{FLAG_OUTPUT, "where to save the model"}, FIT_FLAGS}},
     {.name = "predict",
      .usage = "MODEL DATA",
      .summary = "Write a prediction for each row of a table, as CSV",
@@ -73,6 +80,19 @@ const Command COMMANDS[] = {
      .reads_tables = true,
      .flags = {{FLAG_TARGETS, "the targets, in the model's order (default: found by name)"},
                {FLAG_INPUTS, MODEL_INPUTS}}},
+    {.name = "cv",
+     .usage = "DATA",
+     .summary = "Measure a model's error on rows held out from its fit",
+     .example = "mercer cv train.csv -y strength --group batch --folds 5 --sizes",
+     .run = run_cv,
+     .least_operands = 1,
+     .most_operands = 1,
+     .reads_tables = true,
+     .fits = true,
+     .option_table = mercer_validation_option_table,
+     .init = init_cv,
+     .flags = {FIT_FLAGS,
+               {FLAG_SIZES, "add a learning curve: the error with ever fewer training rows"}}},
     {.name = "show",
      .usage = "MODEL",
      .summary = "Print a model's kernel, settings and solver report",

@@ -19,6 +19,8 @@ typedef enum FlagId {
     FLAG_KERNEL,
     FLAG_MODEL,
     FLAG_WEIGHT,
+    FLAG_GROUP,
+    FLAG_SIZES,
     FLAG_KEEP,
     FLAG_STD,
     FLAG_INTERVAL,
@@ -59,6 +61,7 @@ typedef union CommandOptions {
     mercer_check_options check;
     mercer_repair_options repair;
     mercer_features_options features;
+    mercer_validation_options validation;
 } CommandOptions;
 
 typedef struct Command {
@@ -96,6 +99,7 @@ extern const Model MODELS[];
 const char *command_flag_help(const Command *command, FlagId flag);
 
 void run_fit(Job *job);
+void run_cv(Job *job);
 void run_predict(Job *job);
 void run_score(Job *job);
 void run_show(Job *job);
@@ -105,6 +109,7 @@ void run_check(Job *job);
 void run_repair(Job *job);
 void run_features(Job *job);
 
+void init_cv(CommandOptions *options);
 void init_check(CommandOptions *options);
 void init_repair(CommandOptions *options);
 void init_features(CommandOptions *options);

@@ -1,3 +1,5 @@
+#include "fit.h"
+
 #include "columns.h"
 #include "files.h"
 #include "report.h"
@@ -6,9 +8,10 @@
 
 static mercer_table_request choose_columns(Job *job, const mercer_table *table) {
     mercer_table_request request = {.targets = listed_columns(job, table, FLAG_TARGETS),
-                                    .weights = listed_columns(job, table, FLAG_WEIGHT)};
-    if (request.weights.count > 1)
-        fail(job, "--weight takes one column");
+                                    .weights = listed_columns(job, table, FLAG_WEIGHT),
+                                    .groups = listed_columns(job, table, FLAG_GROUP)};
+    if (request.weights.count > 1 || request.groups.count > 1)
+        fail(job, "--%s takes one column", request.weights.count > 1 ? "weight" : "group");
     /* Until the inputs are chosen, this keeps the noise from being taken for something else. */
     request.inputs = listed_columns(job, table, FLAG_NOISE_COLUMN);
     if (request.inputs.count > 1)
@@ -86,14 +89,16 @@ static const mercer_dataset *encode(Job *job, const mercer_dataset *data) {
     return mercer_encoding_dataset(job->encoding);
 }
 
-void run_fit(Job *job) {
-    (void)required_flag(job, FLAG_OUTPUT);
+void parse_model_kernel(Job *job) {
+    mercer_kernel_destroy(job->kernel);
+    job->kernel = NULL;
     const char *expression =
         job->flags[FLAG_KERNEL] ? job->flags[FLAG_KERNEL] : job->model_kind->default_kernel;
     if (expression)
         check(job, mercer_kernel_parse(job->context, expression, &job->kernel));
-    check_output(job);
+}
 
+mercer_dataset read_training_data(Job *job) {
     mercer_table *table = open_table(job, 0);
     mercer_table_request request = choose_columns(job, table);
     mercer_dataset data = {
@@ -105,10 +110,24 @@ void run_fit(Job *job) {
     data.y = rows.targets;
     data.weights = rows.weights;
     data.levels = rows.levels;
+    data.groups = rows.groups;
+    return data;
+}
 
-    check(job, job->model_kind->fit(job, request.mixed ? encode(job, &data) : &data));
-    if (job->encoding)
-        check(job, mercer_encoding_attach(job->context, job->encoding, job->model));
+mercer_status fit_model(Job *job, const mercer_dataset *data) {
+    bool mixed = !mercer_kernel_is_precomputed(job->kernel);
+    mercer_status status = job->model_kind->fit(job, mixed ? encode(job, data) : data);
+    if (status != MERCER_OK || !job->encoding)
+        return status;
+    return mercer_encoding_attach(job->context, job->encoding, job->model);
+}
+
+void run_fit(Job *job) {
+    (void)required_flag(job, FLAG_OUTPUT);
+    parse_model_kernel(job);
+    check_output(job);
+    mercer_dataset data = read_training_data(job);
+    check(job, fit_model(job, &data));
     save_model(job);
     print_model_report(job);
 }

@@ -29,7 +29,8 @@ struct Job {
     int exit_status;
 };
 
-/* Releases everything and exits with the job's status, unless standard output could not be written. */
+/* Releases everything and exits with the job's status, unless standard output could not be written.
+ */
 _Noreturn void finish(Job *job);
 
 /* Prints the message, releases everything and exits with 2. */

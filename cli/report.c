@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    ITEMS_SHOWN = 20
+    ITEMS_SHOWN = 20,
+    TABLE_WIDTH = 13
 };
 
 static void print_value(json_t *value);
@@ -52,6 +53,23 @@ static void print_value(json_t *value) {
         printf("%s", json_is_null(value) ? "none" : json_is_true(value) ? "yes" : "no");
 }
 
+/* A list of objects with the same numeric keys, as a table that starts at a column of the page. */
+static void print_table(json_t *rows, int indent) {
+    for (size_t line = 0; line <= json_array_size(rows); line++) {
+        const char *key = NULL;
+        json_t *value = NULL;
+        printf("%*s", line ? indent : 0, "");
+        json_object_foreach(json_array_get(rows, line ? line - 1 : 0), key, value) {
+            if (line)
+                printf("%-*.*g", TABLE_WIDTH, json_is_integer(value) ? 15 : 6,
+                       json_number_value(value));
+            else
+                printf("%-*s", TABLE_WIDTH, key);
+        }
+        printf("%s", line < json_array_size(rows) ? "\n" : "");
+    }
+}
+
 static bool is_listed(const char *key, const json_t *value) {
     return strcmp(key, "notes") != 0 && !json_is_null(value);
 }
@@ -69,7 +87,10 @@ static void print_entries(json_t *report) {
             continue;
         print_escaped(stdout, key);
         printf("%*s", (int)(width - strlen(key)) + 2, "");
-        print_value(value);
+        if (strcmp(key, "sizes") == 0)
+            print_table(value, (int)width + 2);
+        else
+            print_value(value);
         putchar('\n');
     }
 }
@@ -87,6 +108,17 @@ void print_report(Job *job, json_t *report) {
         putchar('\n');
     else if (!ferror(stdout))
         fail(job, "out of memory");
+}
+
+/* json_real gives NULL for a score that is not finite: "o?" makes that null, and "o*" omits it. */
+json_t *describe_scores(mercer_scores scores, json_t *more) {
+    json_t *report = json_pack("{s:o?, s:o?, s:o?, s:o*, s:o*}", "rmse", json_real(scores.rmse),
+                               "mae", json_real(scores.mae), "r2", json_real(scores.r2), "nll",
+                               json_real(scores.nll), "coverage95", json_real(scores.coverage95));
+    if (json_object_update_new(report, more) == 0)
+        return report;
+    json_decref(report);
+    return NULL;
 }
 
 void print_model_report(Job *job) {

@@ -17,5 +17,6 @@
 #include <mercer/repair.h>
 #include <mercer/svm.h>
 #include <mercer/table.h>
+#include <mercer/validation.h>
 
 #endif

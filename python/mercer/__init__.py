@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     )
     from mercer._gp import GaussianProcessRegressor
     from mercer._kernel_ridge import KernelRidge
+    from mercer._kernel_ridge_cv import KernelRidgeCV
     from mercer._load import load
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Kernel",
     "KernelFeatures",
     "KernelRidge",
+    "KernelRidgeCV",
     "MercerWarning",
     "Nystroem",
     "PolynomialKernelFeatures",
@@ -47,6 +49,7 @@ _MODULE_OF = {
     "RBFSampler": "_approximations",
     "GaussianProcessRegressor": "_gp",
     "KernelRidge": "_kernel_ridge",
+    "KernelRidgeCV": "_kernel_ridge_cv",
     "load": "_load",
 }
 

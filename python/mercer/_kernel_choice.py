@@ -19,6 +19,7 @@ from mercer._model import MercerWarning
 GramFunction: TypeAlias = Callable[[Table, Table], Table]
 
 PRECOMPUTED = "precomputed"
+OPEN_GAMMA = "0..inf"  # leaves it to the fit
 
 
 class KernelParameters(Protocol):
@@ -65,7 +66,17 @@ def _named_expression(parameters: KernelParameters, column_count: int) -> str | 
     name, gamma = parameters.kernel, parameters.gamma
     if gamma is None:
         gamma = 1 if name == "chi2" else 1 / column_count
-    gamma = _number("gamma", gamma, minimum=0)
+    return named_expression(parameters, _number("gamma", gamma, minimum=0))
+
+
+def takes_gamma(kernel: object) -> bool:
+    names = ("rbf", "laplacian", "chi2", "sigmoid", "poly", "polynomial")
+    return isinstance(kernel, str) and kernel in names
+
+
+def named_expression(parameters: KernelParameters, gamma: float | str) -> str | None:
+    """The same with a gamma that is not negative, or OPEN_GAMMA."""
+    name = parameters.kernel
     degree = _number("degree", parameters.degree, minimum=0)
     coef0 = _number("coef0", parameters.coef0)
     match name:
@@ -77,7 +88,7 @@ def _named_expression(parameters: KernelParameters, column_count: int) -> str | 
         case "sigmoid":
             return f"sigmoid(gamma={gamma}, coef0={coef0})"
         case "poly" | "polynomial":
-            is_mercer = degree.is_integer() and degree >= 1 and gamma > 0 and coef0 >= 0
+            is_mercer = degree.is_integer() and degree >= 1 and gamma != 0 and coef0 >= 0
             leaf = "poly" if is_mercer else "power"
             return f"{leaf}(degree={degree}, gamma={gamma}, coef0={coef0})"
     return None

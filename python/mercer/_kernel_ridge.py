@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from mercer._arrays import Array, Table, as_floats, as_matrix
-from mercer._binding import ffi, lib
+from mercer._binding import Context, ffi, lib
 from mercer._estimator import Estimator, row_weights, target_names
 from mercer._kernel import Kernel
 from mercer._kernel_choice import PRECOMPUTED, GramFunction, choose_kernel, is_precomputed
@@ -29,7 +29,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
         The penalty, 0 or more.
     kernel : str, Kernel or callable, default="linear"
         One of scikit-learn's names, with its meaning there; a Mercer expression or `Kernel`; a
-        function of two rows; or a scikit-learn Gaussian-process kernel.
+        function of two rows; or a scikit-learn Gaussian-process kernel. Lengths that an
+        expression leaves open are tuned by the leave-one-out error.
     gamma : float, default=None
     degree : float, default=3
     coef0 : float, default=1
@@ -92,15 +93,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
         options = self._options(alphas)
 
         kernel, self._gram = choose_kernel(self, X, names)
-        self._kernel, self._flat_target = kernel if self._gram else None, y.ndim == 1
-        if self._gram:
-            context.check_memory(8 * len(y) ** 2, "the Gram matrix")
-            kernel, x, names = Kernel(PRECOMPUTED), as_matrix(self._gram(X, None), "K"), None
-            self._points = X.copy()
-        else:
-            x = X
-            self._points = X if is_precomputed(kernel) else None
-
+        kernel, x, names = self._training_input(context, kernel, X, y, names)
         data = Dataset(x, y, weights, names, y_names)
         fit = lib.mercer_kernel_ridge_fit
         self._adopt(Model(context, fit, kernel._pointer, data.pointer, options))
@@ -177,12 +170,30 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
             "fit_intercept": report["intercept"],
         }
 
+    def _training_input(
+        self, context: Context, kernel: Kernel, X: Table, y: Array, names: list[str] | None
+    ) -> tuple[Kernel, Table, list[str] | None]:
+        """The kernel, inputs and names for the C model. Keeps what it will not."""
+        self._kernel, self._flat_target = kernel if self._gram else None, y.ndim == 1
+        if self._gram:
+            context.check_memory(8 * len(y) ** 2, "the Gram matrix")
+            kernel, x, names = Kernel(PRECOMPUTED), as_matrix(self._gram(X, None), "K"), None
+            self._points = X.copy()
+        else:
+            x = X
+            self._points = X if is_precomputed(kernel) else None
+        return kernel, x, names
+
+    def _flag(self, name: str) -> bool:
+        value = getattr(self, name)
+        if not isinstance(value, bool | np.bool_):
+            raise ValueError(f"{name} is {value!r}, but must be True or False")
+        return bool(value)
+
     def _options(self, alphas: Any) -> Any:
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise ValueError(f"fit_intercept is {self.fit_intercept!r}, but must be True or False")
         options = ffi.new("mercer_kernel_ridge_options *")
         lib.mercer_kernel_ridge_options_init(options, ffi.sizeof(options[0]))
-        options.intercept = bool(self.fit_intercept)
+        options.intercept = self._flag("fit_intercept")
         options.scale = lib.MERCER_SCALE_NONE
         if len(alphas) == 1:
             setattr(options, "lambda", alphas[0])

@@ -29,6 +29,7 @@ class Dataset:
         weights: Array | None,
         column_names: list[str] | None,
         target_names: list[str] | None,
+        groups: Array | None = None,
     ) -> None:
         self._arrays = x, y
         self._names = Names(column_names), Names(target_names)
@@ -38,11 +39,19 @@ class Dataset:
             "mercer_dataset *",
             (fields[0][0], fields[1][0], self._weights, *(names.pointer for names in self._names)),
         )
+        self.pointer.groups = self._groups = labels(groups)
 
 
 def doubles(values: Array) -> Pointer:
     """A C array of the values, which keeps them alive."""
     return ffi.from_buffer("double[]", np.require(values, np.float64, ["C", "A"]))
+
+
+def labels(values: Array | None) -> Pointer:
+    """The same for whole numbers, or NULL."""
+    if values is None:
+        return ffi.NULL
+    return ffi.from_buffer("int64_t[]", np.require(values, np.int64, ["C", "A"]))
 
 
 class Model:

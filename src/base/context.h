@@ -68,10 +68,15 @@ static inline Span progress_current_span(const mercer_context *context) {
     return context->progress.span;
 }
 
+static inline Span span_part(Span whole, double start, double end) {
+    double length = whole.end - whole.start;
+    return (Span){whole.start + start * length, whole.start + end * length};
+}
+
 static inline mercer_status progress_within(mercer_context *context, Span whole, double start,
                                             double end) {
-    double length = whole.end - whole.start;
-    return progress_span(context, whole.start + start * length, whole.start + end * length);
+    Span part = span_part(whole, start, end);
+    return progress_span(context, part.start, part.end);
 }
 
 /* Reports how much of the current step is done. */

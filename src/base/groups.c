@@ -2,6 +2,7 @@
 
 #include "base/sparse.h"
 
+#include <math.h>
 #include <string.h>
 
 /* What makes rows equal: their labels if there are any, and otherwise their entries. */
@@ -23,7 +24,8 @@ static uint64_t hash_row(Keys keys, int64_t i) {
     uint64_t hash = 0;
     FOR_NONZEROS (keys.x, i, entry) {
         uint64_t bits;
-        memcpy(&bits, &entry.value, sizeof bits);
+        double value = isnan(entry.value) ? NAN : entry.value;
+        memcpy(&bits, &value, sizeof bits);
         hash = mix(hash + bits + (uint64_t)entry.column);
     }
     return hash;
@@ -35,7 +37,7 @@ static bool rows_equal(Keys keys, int64_t a, int64_t b) {
     Entry other = matrix_row_start(keys.x, b);
     FOR_NONZEROS (keys.x, a, entry)
         if (!matrix_next_nonzero(&keys.x, &other) || other.column != entry.column ||
-            other.value != entry.value)
+            (other.value != entry.value && !(isnan(other.value) && isnan(entry.value))))
             return false;
     return !matrix_next_nonzero(&keys.x, &other);
 }

@@ -19,9 +19,9 @@ static inline Selection group_rows(const Groups *groups, int64_t group) {
     return (Selection){groups->members + start, groups->starts[group + 1] - start};
 }
 
-/* The finest partition that keeps equal rows of x together (-0 equals 0), and also rows with the
- * same `given` label, unless that is NULL. If x has no columns, only the labels count. Takes O(nd)
- * expected time. */
+/* The finest partition that keeps equal rows of x together (-0 equals 0, and NaN NaN), and also
+ * rows with the same `given` label, unless that is NULL. If x has no columns, only the labels
+ * count. Takes O(nd) expected time. */
 mercer_status groups_find(mercer_context *context, Arena *arena, Matrix x, const int64_t *given,
                           Groups *groups);
 

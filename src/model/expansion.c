@@ -86,14 +86,6 @@ mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer
     return MERCER_OK;
 }
 
-mercer_status expansion_begin(mercer_context *context, Arena *arena, mercer_model *model,
-                              const mercer_kernel *kernel, const mercer_dataset *data,
-                              mercer_scaling scaling, Expansion *expansion) {
-    KernelData seen;
-    TRY(expansion_add_points(context, arena, model, kernel, data, scaling, &seen));
-    return expansion_add_kernel(context, arena, model, kernel, &seen, expansion);
-}
-
 static mercer_status read_columns(mercer_context *context, mercer_model *model,
                                   mercer_scaling scaling, OpenExpansion *e) {
     State *state = &model->state;

@@ -20,14 +20,9 @@ typedef struct Expansion {
     Matrix coefficients, intercepts;
 } Expansion;
 
-/* Scales the data, resolves the kernel on it, and adds the expansion to the model's state with
- * coefficients and intercepts of 0, for the fit to fill in. The arena holds what only the fit
- * needs. */
-mercer_status expansion_begin(mercer_context *context, Arena *arena, mercer_model *model,
-                              const mercer_kernel *kernel, const mercer_dataset *data,
-                              mercer_scaling scaling, Expansion *expansion);
-
-/* Its two halves, for a fit that tunes the kernel on the scaled data in between. */
+/* A fit scales the data, may tune the kernel on what it then sees, and adds the resolved kernel to
+ * the model's state with coefficients and intercepts of 0, to be filled in. The arena holds what
+ * only the fit needs. */
 mercer_status expansion_add_points(mercer_context *context, Arena *arena, mercer_model *model,
                                    const mercer_kernel *kernel, const mercer_dataset *data,
                                    mercer_scaling scaling, KernelData *seen);

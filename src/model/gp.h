@@ -187,6 +187,11 @@ mercer_status gp_check_query(mercer_context *context, const mercer_model *model,
 mercer_status gp_predict_spread(mercer_context *context, const mercer_model *model, Matrix x,
                                 const Spread *out);
 
+/* gp_hold_out.c */
+
+mercer_status gp_hold_out(mercer_context *context, Arena *arena, const mercer_model *model,
+                          const mercer_dataset *data, HeldOut *out);
+
 /* gp_components.c */
 
 mercer_status gp_name_components(mercer_context *context, mercer_model *model, Gp *gp);

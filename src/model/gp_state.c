@@ -159,4 +159,5 @@ const ModelKind GP_KIND = {.name = "gp",
                            .predict = expansion_predict,
                            .predict_spread = gp_predict_spread,
                            .gradient = expansion_gradient,
-                           .complete = add_factor};
+                           .complete = add_factor,
+                           .hold_out = gp_hold_out};

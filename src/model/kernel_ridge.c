@@ -5,6 +5,7 @@
 #include "kernel/kernel.h"
 #include "model/expansion.h"
 #include "model/repeats.h"
+#include "model/ridge_tuning.h"
 #include "solve/regularised.h"
 
 #include <math.h>
@@ -16,12 +17,14 @@ static const Options DEFAULTS = {
     .size = sizeof(Options), .lambda = NAN, .intercept = true, .scale = MERCER_SCALE_AUTO};
 
 static const mercer_option OPTION_TABLE[] = {
-    {"lambda", "the weight of the penalty, 0 or more (default: 1% of the mean of k(x, x))",
+    {"lambda", "the weight of the penalty, 0 or more (default: auto, by leave-one-out error)",
      MERCER_OPTION_NUMBER, offsetof(Options, lambda), 0, NULL},
     {"intercept", "fit a constant term, which is not penalised", MERCER_OPTION_FLAG,
      offsetof(Options, intercept), 0, NULL},
     {"scale", "how columns are scaled", MERCER_OPTION_CHOICE, offsetof(Options, scale), 0,
      SCALING_NAMES},
+    {"per-target", "choose a lambda for each target", MERCER_OPTION_FLAG,
+     offsetof(Options, per_target), 0, NULL},
     {0}};
 
 static const char *const METHOD_NAMES[] = {[METHOD_REFINED] = "float32 Cholesky, refined",
@@ -36,23 +39,21 @@ const mercer_option *mercer_kernel_ridge_option_table(void) {
     return OPTION_TABLE;
 }
 
-static double default_lambda(const Operator *k, const double *weights) {
-    double mean, deviation;
-    matrix_column_moments(mercer_matrix_float64(k->diagonal, k->size, 1), weights, &mean,
-                          &deviation);
-    return mean != 0 ? fabs(mean) / 100 : 1;
-}
-
-static mercer_status save_lambdas(mercer_context *context, State *state, const double *lambdas,
-                                  int64_t count) {
-    for (int64_t j = 0; j < count; j++)
+static mercer_status check_lambdas(mercer_context *context, const double *lambdas, int64_t count) {
+    for (int64_t j = 0; lambdas && j < count; j++)
         if (!(lambdas[j] >= 0 && isfinite(lambdas[j])))
             return FAIL(context, MERCER_INVALID_ARGUMENT,
                         "the lambda of target %" PRId64 " is %g, but must be finite and 0 or more",
                         j, lambdas[j]);
+    return MERCER_OK;
+}
+
+static mercer_status save_lambdas(mercer_context *context, State *state, Options *options,
+                                  int64_t count) {
     Matrix saved;
     TRY(state_add_array(context, state, "lambdas", 1, count, &saved));
-    matrix_copy(mercer_matrix_float64(lambdas, 1, count), saved);
+    matrix_copy(mercer_matrix_float64(options->target_lambdas, 1, count), saved);
+    options->lambda = NAN;
     return MERCER_OK;
 }
 
@@ -136,15 +137,12 @@ static mercer_status write_report(mercer_context *context, mercer_model *model,
     return MERCER_OK;
 }
 
-static mercer_status fit(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
-                         const mercer_dataset *data, Options *options, mercer_model *model) {
+static mercer_status solve(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
+                           const KernelData *seen, const mercer_dataset *data,
+                           const Options *options, mercer_model *model) {
     bool precomputed = kernel_is_precomputed(kernel);
-    if (precomputed)
-        TRY(check_symmetric(context, data->x));
-    if (options->target_lambdas)
-        TRY(save_lambdas(context, &model->state, options->target_lambdas, data->y.columns));
     Expansion expansion;
-    TRY(expansion_begin(context, arena, model, kernel, data, options->scale, &expansion));
+    TRY(expansion_add_kernel(context, arena, model, kernel, seen, &expansion));
     WeightedRows rows;
     TRY(drop_weightless_rows(context, arena, expansion.points, data, precomputed, &rows));
     Repeats repeats;
@@ -153,10 +151,6 @@ static mercer_status fit(mercer_context *context, Arena *arena, const mercer_ker
 
     Operator k;
     TRY(gram_operator(context, arena, expansion.program, rows.x, &k));
-    if (options->target_lambdas)
-        options->lambda = NAN;
-    else if (isnan(options->lambda))
-        options->lambda = default_lambda(&k, rows.weights);
     SolveReport report = {0};
     TRY(solve_each_lambda(context, arena, &k, &rows, options, &expansion, &report));
     TRY(repeats_share(context, model, &repeats, k.diagonal, options->lambda,
@@ -172,23 +166,69 @@ static mercer_status fit(mercer_context *context, Arena *arena, const mercer_ker
     return write_report(context, model, &report, rows.y.rows, indefinite);
 }
 
+static mercer_status fit(mercer_context *context, Arena *arena, RidgeTuning tuning,
+                         mercer_model *model) {
+    const mercer_kernel *kernel = tuning.grid->kernels[0];
+    const mercer_dataset *data = tuning.data;
+    Options *options = tuning.options;
+    if (kernel_is_precomputed(kernel))
+        TRY(check_symmetric(context, data->x));
+    TRY(check_lambdas(context, options->target_lambdas, data->y.columns));
+    KernelData seen;
+    TRY(expansion_add_points(context, arena, model, kernel, data, options->scale, &seen));
+    tuning.seen = &seen;
+    RidgeOutcome outcome;
+    TRY(ridge_tune(context, arena, &tuning, &outcome, &kernel));
+    if (options->target_lambdas)
+        TRY(save_lambdas(context, &model->state, options, data->y.columns));
+    TRY(solve(context, arena, kernel, &seen, data, options, model));
+    return ridge_report(context, arena, &tuning, &outcome, model);
+}
+
+static mercer_status create(mercer_context *context, RidgeTuning tuning, const Options *options,
+                            mercer_model **model) {
+    Options settings = DEFAULTS;
+    TRY(options_accept(context, OPTION_TABLE, options, &settings, sizeof settings));
+    TRY(dataset_check(context, tuning.data));
+    tuning.options = &settings;
+
+    mercer_model *fitted = NULL;
+    Arena arena = {0};
+    mercer_status status = model_begin(context, &KERNEL_RIDGE_KIND, tuning.data, &fitted);
+    if (status == MERCER_OK)
+        status = arena_finish(&arena, fit(context, &arena, tuning, fitted));
+    return model_finish(context, status, fitted, model);
+}
+
 mercer_status mercer_kernel_ridge_fit(mercer_context *context, const mercer_kernel *kernel,
                                       const mercer_dataset *data, const Options *options,
                                       mercer_model **model) {
     REQUIRE(context, model);
     *model = NULL;
     REQUIRE(context, kernel);
-    REQUIRE(context, data);
-    Options settings = DEFAULTS;
-    TRY(options_accept(context, OPTION_TABLE, options, &settings, sizeof settings));
-    TRY(dataset_check(context, data));
+    mercer_grid grid = {.kernels = &kernel, .kernel_count = 1};
+    return create(context, (RidgeTuning){&grid, .data = data}, options, model);
+}
 
-    mercer_model *fitted = NULL;
-    Arena arena = {0};
-    mercer_status status = model_begin(context, &KERNEL_RIDGE_KIND, data, &fitted);
-    if (status == MERCER_OK)
-        status = arena_finish(&arena, fit(context, &arena, kernel, data, &settings, fitted));
-    return model_finish(context, status, fitted, model);
+mercer_status mercer_kernel_ridge_search(mercer_context *context, const mercer_grid *grid,
+                                         const mercer_dataset *data, const Options *options,
+                                         mercer_model **model) {
+    REQUIRE(context, model);
+    *model = NULL;
+    TRY(grid_check(context, grid));
+    return create(context, (RidgeTuning){grid, .listed = true, .data = data}, options, model);
+}
+
+static mercer_status hold_out(mercer_context *context, Arena *arena, const mercer_model *model,
+                              const mercer_dataset *data, HeldOut *out) {
+    Options options = DEFAULTS;
+    TRY(options_load(context, OPTION_TABLE, &model->state, &options));
+    Matrix lambdas = {&options.lambda, 1, model->target_count, 0, 0, MERCER_FLOAT64};
+    if (isnan(options.lambda))
+        lambdas = *state_find_array(&model->state, "lambdas");
+    TRY(ridge_hold_out(context, arena, model->predictor, data, options.intercept, lambdas, out));
+    out->optimistic |= json_is_true(json_object_get(model->state.metadata, "optimistic"));
+    return MERCER_OK;
 }
 
 static mercer_status open_kernel_ridge(mercer_context *context, mercer_model *model) {
@@ -204,4 +244,5 @@ static mercer_status open_kernel_ridge(mercer_context *context, mercer_model *mo
 const ModelKind KERNEL_RIDGE_KIND = {.name = "krr",
                                      .open = open_kernel_ridge,
                                      .predict = expansion_predict,
-                                     .gradient = expansion_gradient};
+                                     .gradient = expansion_gradient,
+                                     .hold_out = hold_out};

@@ -14,6 +14,13 @@ typedef struct Spread {
     Matrix mean, function_variance, noise_variance;
 } Spread;
 
+/* What a model would predict for each row, had that row's group been left out of its fit. */
+typedef struct HeldOut {
+    Spread spread;   /* the mean is given, to be filled in; any variances go in the arena */
+    bool found;      /* false if the closed form does not hold for this model */
+    bool optimistic; /* the model's settings were chosen from all the rows */
+} HeldOut;
+
 typedef struct ModelKind {
     const char *name; /* the metadata's "model" */
 
@@ -36,6 +43,11 @@ typedef struct ModelKind {
      * copy of its state. Their entries are needed only if `filled`. May be NULL. */
     mercer_status (*complete)(mercer_context *context, Arena *arena, const mercer_model *model,
                               bool filled, State *copy);
+
+    /* In closed form, for the data that the model was fitted on. That has no weight of 0, and two
+     * or more groups, labelled from 0. May be NULL. */
+    mercer_status (*hold_out)(mercer_context *context, Arena *arena, const mercer_model *model,
+                              const mercer_dataset *data, HeldOut *out);
 } ModelKind;
 
 struct mercer_model {

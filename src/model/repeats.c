@@ -11,8 +11,8 @@ enum {
     SCREENED_COLUMNS = 32
 };
 
-mercer_status find_used_columns(mercer_context *context, Arena *arena,
-                                       const Program *program, int64_t width, Selection *columns) {
+mercer_status find_used_columns(mercer_context *context, Arena *arena, const Program *program,
+                                int64_t width, Selection *columns) {
     int64_t *indices;
     ALLOCATE(context, arena, indices, width);
     for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++)
@@ -41,20 +41,17 @@ static double weight_of(const WeightedRows *rows, int64_t i) {
     return rows->weights ? rows->weights[i] : 1;
 }
 
-static mercer_status merge(mercer_context *context, Arena *arena, Repeats *repeats) {
+mercer_status repeats_collapse(mercer_context *context, Arena *arena, Repeats *repeats) {
     const WeightedRows *all = &repeats->all;
     int64_t count = repeats->sets.count;
     int64_t t = all->y.columns;
-    int64_t *firsts, *kept;
+    int64_t *kept;
     double *totals, *means;
-    ALLOCATE(context, arena, firsts, count);
     ALLOCATE(context, arena, kept, count);
     ALLOCATE(context, arena, totals, count);
     ALLOCATE(context, arena, means, count * t);
-    for (int64_t set = 0; set < count; set++) {
-        firsts[set] = selected(group_rows(&repeats->sets, set), 0);
-        kept[set] = selected(all->kept, firsts[set]);
-    }
+    for (int64_t set = 0; set < count; set++)
+        kept[set] = selected(all->kept, selected(group_rows(&repeats->sets, set), 0));
     for (int64_t i = 0; i < all->y.rows; i++) {
         int64_t set = repeats->sets.labels[i];
         totals[set] += weight_of(all, i);
@@ -64,8 +61,26 @@ static mercer_status merge(mercer_context *context, Arena *arena, Repeats *repea
     }
     repeats->merged = (WeightedRows){
         .kept = {kept, count}, .y = mercer_matrix_float64(means, count, t), .weights = totals};
-    return matrix_gather(context, arena, all->x, (Selection){firsts, count},
-                         select_all(all->x.columns), &repeats->merged.x);
+    return MERCER_OK;
+}
+
+static mercer_status merge(mercer_context *context, Arena *arena, Repeats *repeats) {
+    int64_t *firsts;
+    ALLOCATE(context, arena, firsts, repeats->sets.count);
+    for (int64_t set = 0; set < repeats->sets.count; set++)
+        firsts[set] = selected(group_rows(&repeats->sets, set), 0);
+    TRY(repeats_collapse(context, arena, repeats));
+    return matrix_gather(context, arena, repeats->all.x, (Selection){firsts, repeats->sets.count},
+                         select_all(repeats->all.x.columns), &repeats->merged.x);
+}
+
+mercer_status repeats_columns(mercer_context *context, Arena *arena, const Program *program,
+                              Matrix *x) {
+    if (program_uses(program, STATISTIC_STORED))
+        return MERCER_OK;
+    Selection columns;
+    TRY(find_used_columns(context, arena, program, x->columns, &columns));
+    return matrix_gather(context, arena, *x, select_all(x->rows), columns, x);
 }
 
 mercer_status repeats_merge(mercer_context *context, Arena *arena, const Program *program,
@@ -73,10 +88,8 @@ mercer_status repeats_merge(mercer_context *context, Arena *arena, const Program
     *repeats = (Repeats){.all = *rows, .merged = *rows};
     if (program_uses(program, STATISTIC_STORED))
         return MERCER_OK;
-    Selection columns;
-    Matrix seen;
-    TRY(find_used_columns(context, arena, program, rows->x.columns, &columns));
-    TRY(matrix_gather(context, arena, rows->x, select_all(rows->x.rows), columns, &seen));
+    Matrix seen = rows->x;
+    TRY(repeats_columns(context, arena, program, &seen));
     TRY(find_sets(context, arena, seen, &repeats->sets));
     if (repeats->sets.repeats > 0)
         TRY(merge(context, arena, repeats));

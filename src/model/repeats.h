@@ -16,6 +16,13 @@ typedef struct Repeats {
 mercer_status find_used_columns(mercer_context *context, Arena *arena, const Program *program,
                                 int64_t width, Selection *columns);
 
+/* Cuts x down to those columns, unless the kernel is precomputed. */
+mercer_status repeats_columns(mercer_context *context, Arena *arena, const Program *program,
+                              Matrix *x);
+
+/* From `all` and any `sets`, makes all of `merged` but its x. */
+mercer_status repeats_collapse(mercer_context *context, Arena *arena, Repeats *repeats);
+
 /* Replaces `rows` by the first of each set that is equal in the program's columns. Leaves them
  * alone if none repeats, or if the kernel is precomputed. */
 mercer_status repeats_merge(mercer_context *context, Arena *arena, const Program *program,

@@ -62,10 +62,11 @@ static void the_mean_is_kernel_ridge(void **state) {
     mercer_gp_options options = fixed(ridge.lambda = 0.03, MERCER_MEAN_CONSTANT);
     options.scale = ridge.scale = MERCER_SCALE_STANDARD;
     mercer_model *other = NULL;
-    assert_ok(f, mercer_kernel_ridge_fit(f->context, kernel_of(f, "rbf"), &data, &ridge, &other));
+    assert_ok(f,
+              mercer_kernel_ridge_fit(f->context, kernel_of(f, "rbf(l=2)"), &data, &ridge, &other));
     Matrix at = blank(f, 9, 3);
-    assert_near(predict(f, fit_gp(f, "rbf", data, options), at), predict(f, keep(f, other), at),
-                1e-10);
+    assert_near(predict(f, fit_gp(f, "rbf(l=2)", data, options), at),
+                predict(f, keep(f, other), at), 1e-10);
 }
 
 static void weight_zero_removes_a_row(void **state) {

@@ -193,7 +193,7 @@ static void weight_2_repeats_a_row_and_weight_0_removes_it(void **state) {
 
 static void a_precomputed_kernel_agrees_with_its_expression(void **state) {
     Fixture *f = *state;
-    const char *expression = "matern32(l=2) + 0.1 * rq[1](l=1)";
+    const char *expression = "matern32(l=2) + 0.1 * rq[1](l=1, alpha=1)";
     mercer_kernel *kernel;
     assert_ok(f, mercer_kernel_parse(f->context, expression, &kernel));
     mercer_dataset data = random_data(f, 1100, 3, 1);
@@ -214,9 +214,10 @@ static void a_precomputed_kernel_agrees_with_its_expression(void **state) {
 static void the_memory_budget_does_not_change_the_answer(void **state) {
     Fixture *f = *state;
     mercer_dataset data = random_data(f, 1100, 100, 1);
-    Matrix expected = coefficients(f, ridge(f, "rbf", data, options_for(0.1, true)));
+    Matrix expected = coefficients(f, ridge(f, "rbf(l=10)", data, options_for(0.1, true)));
     mercer_context_set_memory(f->context, 10000000);
-    assert_same(coefficients(f, ridge(f, "rbf", data, options_for(0.1, true))), expected, 1e-9);
+    assert_same(coefficients(f, ridge(f, "rbf(l=10)", data, options_for(0.1, true))), expected,
+                1e-9);
     mercer_context_set_memory(f->context, 1000000);
     mercer_model *model;
     assert_fails(f, try_fit(f, "rbf", data, options_for(0.1, true), &model), MERCER_OUT_OF_MEMORY,
@@ -229,10 +230,10 @@ static void each_target_may_have_its_own_lambda(void **state) {
     mercer_dataset data = random_data(f, 30, 2, 3);
     Options options = options_for(NAN, true);
     options.target_lambdas = lambdas;
-    Matrix together = predict(f, ridge(f, "rbf", data, options), data.x);
+    Matrix together = predict(f, ridge(f, "rbf(l=1)", data, options), data.x);
     for (int j = 0; j < 3; j++) {
         mercer_dataset one = {.x = data.x, .y = matrix_columns(data.y, j, 1)};
-        assert_same(predict(f, ridge(f, "rbf", one, options_for(lambdas[j], true)), data.x),
+        assert_same(predict(f, ridge(f, "rbf(l=1)", one, options_for(lambdas[j], true)), data.x),
                     matrix_columns(together, j, 1), 1e-12);
     }
 }
