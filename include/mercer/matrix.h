@@ -2,7 +2,7 @@
 #ifndef MERCER_MATRIX_H
 #define MERCER_MATRIX_H
 
-#include <mercer/api.h>
+#include <mercer/context.h>
 
 typedef enum mercer_precision {
     MERCER_FLOAT64,
@@ -44,5 +44,9 @@ MERCER_API mercer_matrix mercer_matrix_float32(const float *data, int64_t rows, 
 MERCER_API mercer_matrix mercer_matrix_sparse(const void *values, mercer_precision precision,
                                               const void *indices, const void *offsets,
                                               int32_t index_bytes, int64_t rows, int64_t columns);
+
+/* The variance of all of x's entries together, over their count. */
+MERCER_API mercer_status mercer_matrix_variance(mercer_context *context, const mercer_matrix *x,
+                                                double *variance);
 
 #endif

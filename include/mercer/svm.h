@@ -1,7 +1,7 @@
 /* Support vector machines: LIBSVM's five problems (Chang and Lin 2011), on any kernel.
  *
- * A classifier takes the distinct values of y as its classes, in rising order, and fits a machine for
- * each pair: (0, 1), (0, 2), ..., (1, 2), ... A pair's decision value is positive for its later
+ * A classifier takes the distinct values of y as its classes, in rising order, and fits a machine
+ * for each pair: (0, 1), (0, 2), ..., (1, 2), ... A pair's decision value is positive for its later
  * class. mercer_model_predict gives the class with most votes, the earlier on a tie; or with
  * probabilities, the likeliest. A one-class machine predicts 1 inside its region and -1 outside. */
 #ifndef MERCER_SVM_H
@@ -35,6 +35,9 @@ typedef struct mercer_svm_options {
 
     /* k x 2, or left zero: each row is a class, and a factor for the weights of its rows. */
     mercer_matrix class_weights;
+
+    /* Or left zero: y then holds indices into these names, which the model keeps. */
+    mercer_levels class_names;
 } mercer_svm_options;
 
 /* Sets the defaults: mercer_svm_options_init(&options, sizeof options). */
@@ -61,12 +64,26 @@ MERCER_API mercer_status mercer_svm_fit(mercer_context *context, const mercer_ke
 /* 0 unless the model is a classifier. */
 MERCER_API int64_t mercer_model_class_count(const mercer_model *model);
 
+/* One for each class, or NULL if they are only numbers. They live as long as the model. */
+MERCER_API const char *const *mercer_model_class_names(const mercer_model *model);
+
+/* out (m x k) = each class's votes, and up to a third of a vote either way for the sum of its
+ * decision values. The largest is the winner, with ties broken by confidence. */
+MERCER_API mercer_status mercer_svm_class_scores(mercer_context *context, const mercer_model *model,
+                                                 const mercer_matrix *x, const mercer_matrix *out);
+
+/* out (p x d) = each machine's sum of coefficients times points. With the kernel `linear` and raw
+ * columns, that is its weights. */
+MERCER_API mercer_status mercer_svm_weights(mercer_context *context, const mercer_model *model,
+                                            const mercer_matrix *out);
+
 /* out (m x p) = each machine's decision value for x (m x d). */
 MERCER_API mercer_status mercer_svm_decide(mercer_context *context, const mercer_model *model,
                                            const mercer_matrix *x, const mercer_matrix *out);
 
 /* out (m x k) = the probability of each class, for a classifier fitted with probabilities. */
-MERCER_API mercer_status mercer_svm_probabilities(mercer_context *context, const mercer_model *model,
-                                                  const mercer_matrix *x, const mercer_matrix *out);
+MERCER_API mercer_status mercer_svm_probabilities(mercer_context *context,
+                                                  const mercer_model *model, const mercer_matrix *x,
+                                                  const mercer_matrix *out);
 
 #endif

@@ -20,8 +20,11 @@ if TYPE_CHECKING:
     from mercer._kernel_ridge import KernelRidge
     from mercer._kernel_ridge_cv import KernelRidgeCV
     from mercer._load import load
+    from mercer._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 __all__ = [
+    "SVC",
+    "SVR",
     "GaussianGridFeatures",
     "GaussianProcessRegressor",
     "GaussianTaylorFeatures",
@@ -30,7 +33,10 @@ __all__ = [
     "KernelRidge",
     "KernelRidgeCV",
     "MercerWarning",
+    "NuSVC",
+    "NuSVR",
     "Nystroem",
+    "OneClassSVM",
     "PolynomialKernelFeatures",
     "RBFSampler",
     "__version__",
@@ -51,6 +57,11 @@ _MODULE_OF = {
     "KernelRidge": "_kernel_ridge",
     "KernelRidgeCV": "_kernel_ridge_cv",
     "load": "_load",
+    "NuSVC": "_svm",
+    "NuSVR": "_svm",
+    "OneClassSVM": "_svm",
+    "SVC": "_svm",
+    "SVR": "_svm",
 }
 
 if not TYPE_CHECKING:

@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 from mercer._arrays import Array, Table, as_matrix, is_sparse, view
 from mercer._binding import ffi
 from mercer._kernel import Kernel
-from mercer._kernel_choice import PRECOMPUTED, _number, choose_kernel, is_precomputed
+from mercer._kernel_choice import PRECOMPUTED, _number, choose_kernel, is_precomputed, scale_gamma
 from mercer._model import MercerWarning, doubles
 from mercer._transformer import BLOCK, Transformer, feature_options, positive_count
 
@@ -57,7 +57,7 @@ class RBFSampler(Transformer):
         """Draws the waves for the columns of X (n, d)."""
         X, count = self._training_rows(X), positive_count("n_components", self.n_components)
         scaled = isinstance(self.gamma, str) and self.gamma == "scale"
-        self._gamma = _scale_gamma(X) if scaled else _number("gamma", self.gamma, minimum=0)
+        self._gamma = scale_gamma(X) if scaled else _number("gamma", self.gamma, minimum=0)
         self._context().check_memory(8 * X.shape[1] * count, f"a map with {count} features")
         random, self._dtype = check_random_state(self.random_state), X.dtype
         weights = math.sqrt(2 * self._gamma) * random.normal(size=(X.shape[1], count))
@@ -80,15 +80,6 @@ class RBFSampler(Transformer):
     def random_offset_(self) -> Array:
         """The phases, (n_components,)."""
         return self._fitted().array("offsets").astype(self._dtype, copy=False).ravel()
-
-
-def _scale_gamma(X: Table) -> float:
-    if is_sparse(X):
-        X = X.astype(np.float64, copy=False)
-        variance = float(X.power(2).mean() - X.mean() ** 2)
-    else:
-        variance = float(X.var(dtype=np.float64))
-    return 1 / (int(X.shape[1]) * variance) if variance > 0 else 1.0
 
 
 class Nystroem(Transformer):

@@ -84,6 +84,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         )
         return as_rows(X, "X"), as_floats(y, "y")
 
+    def _training_rows(self, X: Table) -> Table:
+        """The same for a fit without targets."""
+        self.__dict__.pop("_model", None)
+        if is_plain(X) and X.ndim == 2 and X.size:
+            self.__dict__.pop("feature_names_in_", None)
+            self.n_features_in_ = X.shape[1]
+            return X
+        return as_rows(validate_data(self, X, accept_sparse="csr", dtype=_FLOATS), "X")
+
     def _new_data(self, X: Table) -> Table:
         """X, plain or CSR, checked against the columns that the model was fitted on."""
         if self._model.has_encoding:

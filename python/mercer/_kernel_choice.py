@@ -11,7 +11,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from mercer._arrays import Array, Table
+from mercer._arrays import Array, Table, view
+from mercer._binding import Context, ffi, lib
 from mercer._kernel import Kernel, resolve
 from mercer._model import MercerWarning
 
@@ -67,6 +68,13 @@ def _named_expression(parameters: KernelParameters, column_count: int) -> str | 
     if gamma is None:
         gamma = 1 if name == "chi2" else 1 / column_count
     return named_expression(parameters, _number("gamma", gamma, minimum=0))
+
+
+def scale_gamma(X: Table) -> float:
+    """scikit-learn's gamma="scale"."""
+    variance = ffi.new("double *")
+    Context().call(lib.mercer_matrix_variance, view(X), variance)
+    return 1 / (int(X.shape[1]) * float(variance[0])) if variance[0] > 0 else 1.0
 
 
 def takes_gamma(kernel: object) -> bool:

@@ -8,6 +8,7 @@ from mercer._features import KernelFeatures
 from mercer._gp import GaussianProcessRegressor
 from mercer._kernel_ridge import KernelRidge
 from mercer._model import Model
+from mercer._svm import ESTIMATOR_OF_TYPE
 
 _ESTIMATOR_OF: dict[str, type[Estimator]] = {
     "features": KernelFeatures,
@@ -19,4 +20,7 @@ _ESTIMATOR_OF: dict[str, type[Estimator]] = {
 def load(path: str | os.PathLike[str]) -> Estimator:
     """The fitted estimator in a file written by `save`, by `mercer fit` or from C."""
     model = Model(Context(), lib.mercer_model_load, encode_path(path))
-    return _ESTIMATOR_OF[model.report()["model"]]._from_model(model)
+    report = model.report()
+    if report["model"] == "svm":
+        return ESTIMATOR_OF_TYPE[report["type"]]._from_model(model)
+    return _ESTIMATOR_OF[report["model"]]._from_model(model)

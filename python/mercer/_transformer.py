@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
-from sklearn.utils.validation import validate_data
 
-from mercer._arrays import Array, Table, allocate, as_matrix, is_plain, is_sparse, view
+from mercer._arrays import Array, Table, allocate, as_matrix, is_sparse, view
 from mercer._binding import Context, Names, Pointer, decode, encode, ffi, lib
-from mercer._estimator import _FLOATS, Estimator, _plain_or_sparse
+from mercer._estimator import Estimator
 from mercer._kernel import Kernel
 from mercer._kernel_choice import GramFunction, is_precomputed
 from mercer._model import Model
@@ -89,15 +88,6 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
                 "a model file cannot hold this map, whose Gram matrices are computed through "
                 "Python; pickle the estimator instead"
             )
-
-    def _training_rows(self, X: Table) -> Table:
-        """Starts a fit: forgets the last one, and returns X, plain or CSR."""
-        self.__dict__.pop("_model", None)
-        if is_plain(X) and X.ndim == 2 and X.size:
-            self.__dict__.pop("feature_names_in_", None)
-            self.n_features_in_ = X.shape[1]
-            return X
-        return _plain_or_sparse(validate_data(self, X, accept_sparse="csr", dtype=_FLOATS))
 
     def _fit_map(self, kernel: Kernel, X: Table, options: Pointer, seed: int = 0) -> None:
         context, x = self._context(), as_matrix(X, "X")

@@ -20,6 +20,12 @@ static inline int64_t pair_count(int64_t classes) {
     return classes < 2 ? 1 : classes * (classes - 1) / 2;
 }
 
+/* Of two different classes, in either order. */
+static inline int64_t pair_index(int64_t classes, int64_t a, int64_t b) {
+    int64_t first = min_int64(a, b);
+    return first * (2 * classes - first - 1) / 2 + max_int64(a, b) - first - 1;
+}
+
 /* Where a vector of class `own` keeps its coefficient against class `other`. */
 static inline int64_t coefficient_column(int64_t own, int64_t other) {
     return other > own ? other - 1 : other;

@@ -176,6 +176,23 @@ static mercer_status save_support(mercer_context *context, Arena *arena, State *
                     mercer_matrix_float64(counts, 1, classes->count));
 }
 
+static mercer_status save_class_names(mercer_context *context, Arena *arena, State *state,
+                                      const Classes *classes, mercer_levels given) {
+    const char **names;
+    ALLOCATE(context, arena, names, classes->count);
+    for (int64_t c = 0; c < classes->count; c++) {
+        if (!is_whole_below(classes->labels[c], given.count))
+            return FAIL(context, MERCER_INVALID_ARGUMENT,
+                        "y holds %g, which is not an index into the %" PRId64 " class names",
+                        classes->labels[c], given.count);
+        names[c] = given.names[(int64_t)classes->labels[c]];
+    }
+    json_t *list = json_texts(names, classes->count);
+    if (!list)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "a class name is NULL or is not UTF-8");
+    return state_set(context, state, "class_names", list);
+}
+
 static mercer_status write_report(mercer_context *context, mercer_model *model, const Training *t) {
     State *state = &model->state;
     Matrix table;
@@ -217,6 +234,8 @@ static mercer_status fit(mercer_context *context, Arena *arena, const mercer_ker
     Training training = {.options = options};
     TRY(options_save(context, OPTION_TABLE, options, state));
     TRY(classes_find(context, arena, data, options, &training.classes));
+    if (options->class_names.names && svm_classifies(options->type))
+        TRY(save_class_names(context, arena, state, &training.classes, options->class_names));
     if (precomputed)
         TRY(check_symmetric(context, data->x));
     KernelData seen;

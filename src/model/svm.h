@@ -5,7 +5,12 @@
 #include "model/classes.h"
 #include "model/model.h"
 
-mercer_status svm_open(mercer_context *context, mercer_model *model, const mercer_svm_options *options);
+static inline bool is_whole_below(double value, int64_t limit) {
+    return value >= 0 && value < (double)limit && value == floor(value);
+}
+
+mercer_status svm_open(mercer_context *context, mercer_model *model,
+                       const mercer_svm_options *options);
 mercer_status svm_predict(mercer_context *context, const mercer_model *model, Matrix x, Matrix out);
 
 #endif

@@ -20,7 +20,8 @@ enum {
 
 static const Program STORED_PROGRAM = {.leaves = &(const Leaf){.statistic = STATISTIC_STORED},
                                        .leaf_count = 1,
-                                       .instructions = &(const Instruction){.operation = OPERATION_LEAF},
+                                       .instructions =
+                                           &(const Instruction){.operation = OPERATION_LEAF},
                                        .instruction_count = 1,
                                        .stack_depth = 1};
 
@@ -72,18 +73,29 @@ static mercer_status pose(mercer_context *context, Arena *arena, const SharedKer
             return FAIL(context, MERCER_NUMERICAL_ERROR, "C times a row's weight overflows");
         posed->negative[v] = negative;
         (negative ? lower : upper)[v] = sign * bound;
-        targets[v] = costed ? rows.targets[i] - (type == MERCER_EPSILON_SVR) * sign * options->epsilon : 0;
+        targets[v] =
+            costed ? rows.targets[i] - (type == MERCER_EPSILON_SVR) * sign * options->epsilon : 0;
     }
     posed->qp = (QuadraticProgram){
-        .backend = kernel->float64.backend, .float64 = kernel->float64.points, .float32 = kernel->float32.points,
-        .rows = rows.rows, .count = rows.count, .copies = 1 + regression, .targets = targets, .lower = lower, .upper = upper,
+        .backend = kernel->float64.backend,
+        .float64 = kernel->float64.points,
+        .float32 = kernel->float32.points,
+        .rows = rows.rows,
+        .count = rows.count,
+        .copies = 1 + regression,
+        .targets = targets,
+        .lower = lower,
+        .upper = upper,
         .groups = type == MERCER_NU_SVC || type == MERCER_NU_SVR ? posed->negative : NULL,
-        .tolerance = options->tolerance, .max_steps = (int64_t)fmin(options->max_steps, 1e18), .shrinking = options->shrinking};
+        .tolerance = options->tolerance,
+        .max_steps = (int64_t)fmin(options->max_steps, 1e18),
+        .shrinking = options->shrinking};
     return MERCER_OK;
 }
 
 /* Fills the first variables of each sign to their bounds, until they hold their share. */
-static mercer_status start_from_nu(mercer_context *context, const mercer_svm_options *options, Posed *posed) {
+static mercer_status start_from_nu(mercer_context *context, const mercer_svm_options *options,
+                                   Posed *posed) {
     const QuadraticProgram *qp = &posed->qp;
     int64_t variables = qp->copies * qp->count;
     double room[2] = {0};
@@ -92,7 +104,8 @@ static mercer_status start_from_nu(mercer_context *context, const mercer_svm_opt
     double share = options->nu * (room[0] + room[1]) / (qp->groups ? 2 * qp->copies : 1);
     if (qp->groups && share > fmin(room[0], room[1]) * (1 + 4 * DBL_EPSILON))
         return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "the specified nu is infeasible: it is %g, but the sizes of two classes allow at most %g",
+                    "the specified nu is infeasible: it is %g, but the sizes of two classes allow "
+                    "at most %g",
                     options->nu, 2 * fmin(room[0], room[1]) / (room[0] + room[1]));
     double left[2] = {share, share};
     for (int64_t v = 0; v < variables; v++) {
@@ -123,7 +136,8 @@ static void start_from_guess(const double *guess, Posed *posed) {
 
 /* A nu-SVC's decisions are divided by its margin, so its gap must be small beside that. Returns the
  * margin through *margin, or 0 if none can be told from the gap. */
-static mercer_status find_margin(mercer_context *context, Posed *posed, QpReport *report, double *margin) {
+static mercer_status find_margin(mercer_context *context, Posed *posed, QpReport *report,
+                                 double *margin) {
     QuadraticProgram *qp = &posed->qp;
     double tolerance = qp->tolerance;
     for (int attempt = 0;; attempt++) {
@@ -161,6 +175,9 @@ static mercer_status fit(mercer_context *context, Arena *scratch, const SharedKe
     report->objective *= scale * scale;
     machine->converged = report->gap <= options->tolerance;
     machine->intercept = scale * (report->offsets[0] + report->offsets[qp->groups != NULL]) / 2;
+    /* Rows on the boundary belong inside, so that no more than a share nu lies outside. */
+    if (options->type == MERCER_ONE_CLASS)
+        machine->intercept += report->gap + 1e-13 * fabs(machine->intercept);
     for (int64_t i = 0; i < rows.count; i++) {
         double beta = posed.beta[i] + (qp->copies == 2 ? posed.beta[rows.count + i] : 0);
         machine->coefficients[i] = scale * beta;
@@ -179,8 +196,9 @@ mercer_status machine_fit(mercer_context *context, Arena *arena, const SharedKer
     return arena_finish(&scratch, fit(context, &scratch, kernel, options, rows, guess, machine));
 }
 
-static mercer_status decide(mercer_context *context, Arena *arena, const Basis *all, MachineRows own,
-                            const Machine *machine, const int64_t *rows, Matrix out) {
+static mercer_status decide(mercer_context *context, Arena *arena, const Basis *all,
+                            MachineRows own, const Machine *machine, const int64_t *rows,
+                            Matrix out) {
     int64_t *support;
     double *coefficients;
     ALLOCATE(context, arena, support, own.count);
@@ -197,7 +215,8 @@ static mercer_status decide(mercer_context *context, Arena *arena, const Basis *
     const Points *x, *y;
     TRY(all->backend->select(context, arena, all->points, rows, out.rows, &x));
     TRY(all->backend->select(context, arena, all->points, support, count, &y));
-    return all->backend->multiply(context, x, y, mercer_matrix_float64(coefficients, count, 1), out);
+    return all->backend->multiply(context, x, y, mercer_matrix_float64(coefficients, count, 1),
+                                  out);
 }
 
 mercer_status machine_decide(mercer_context *context, const SharedKernel *kernel, MachineRows own,
@@ -213,7 +232,8 @@ mercer_status machine_decide(mercer_context *context, const SharedKernel *kernel
 
 static mercer_status hold_out(mercer_context *context, Arena *arena, const SharedKernel *kernel,
                               const mercer_svm_options *options, MachineRows all,
-                              const uint8_t *folds, int fold, const double *guess, double *decisions) {
+                              const uint8_t *folds, int fold, const double *guess,
+                              double *decisions) {
     int64_t *rows, *held;
     double *targets, *weights, *start, *values;
     ALLOCATE(context, arena, rows, all.count);
@@ -247,5 +267,6 @@ mercer_status machine_hold_out(mercer_context *context, const SharedKernel *kern
                                const uint8_t *folds, int fold, const double *guess,
                                double *decisions) {
     Arena arena = {0};
-    return arena_finish(&arena, hold_out(context, &arena, kernel, options, rows, folds, fold, guess, decisions));
+    return arena_finish(
+        &arena, hold_out(context, &arena, kernel, options, rows, folds, fold, guess, decisions));
 }

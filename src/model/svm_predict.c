@@ -1,10 +1,13 @@
 /* Each support vector's kernel value is computed once, and serves every machine that it is in: a
  * class's vectors make one product, with a column for each other class. */
+#include "base/sparse.h"
 #include "base/tasks.h"
 #include "kernel/coordinates.h"
 #include "model/expansion.h"
 #include "model/svm.h"
 #include "model/svm_probability.h"
+
+#include <string.h>
 
 /* Rows are taken in batches whose decisions fill about this many numbers. */
 enum {
@@ -21,19 +24,17 @@ typedef struct Predictor {
     OpenExpansion expansion; /* for its view of new rows */
     mercer_svm_type type;
     Matrix classes, intercepts, sigmoids; /* the first and last may be without data */
+    const char *const *class_names;
     int64_t group_count;
     Group *groups;
 } Predictor;
 
 typedef enum Wanted {
     WANT_DECISIONS,
+    WANT_SCORES,
     WANT_PROBABILITIES,
     WANT_PREDICTIONS
 } Wanted;
-
-static bool is_whole_below(double value, int64_t limit) {
-    return value >= 0 && value < (double)limit && value == floor(value);
-}
 
 /* The rows of the basis that hold the support vectors. */
 static mercer_status read_support(mercer_context *context, mercer_model *model,
@@ -102,6 +103,9 @@ mercer_status svm_open(mercer_context *context, mercer_model *model,
     TRY(state_require_array(context, state, "intercepts", 1, pair_count(k), &p->intercepts));
     if (options->probability)
         TRY(state_require_array(context, state, "sigmoids", 2, pair_count(k), &p->sigmoids));
+    const json_t *names = json_object_get(state->metadata, "class_names");
+    if (names)
+        TRY(open_texts(context, &state->arena, names, "class_names", k, &p->class_names));
     int64_t *rows;
     TRY(read_support(context, model, options->scale, p, coefficients.rows, &rows));
     return make_groups(context, state, p, coefficients, rows);
@@ -134,28 +138,45 @@ static void find_decisions(const Predictor *p, const double *sums, double *decis
                            sums[j * (k - 1) + coefficient_column(j, i)] + *intercept++;
 }
 
-/* Each class's probability or votes. It may overwrite the decisions. */
-static void score_classes(const Predictor *p, double *decisions, double *scratch, double *scores) {
-    int64_t k = p->classes.columns;
-    if (p->sigmoids.data) {
-        for (int64_t pair = 0; pair < p->sigmoids.columns; pair++)
-            decisions[pair] = sigmoid_at(
-                (Sigmoid){matrix_get(p->sigmoids, 0, pair), matrix_get(p->sigmoids, 1, pair)},
-                decisions[pair]);
-        couple_pairs(decisions, k, scratch, scores);
-        return;
-    }
-    for (int64_t i = 0; i < k; i++)
-        scores[i] = 0;
+static void count_votes(int64_t k, const double *decisions, double *votes) {
+    memset(votes, 0, (size_t)k * sizeof(double));
     for (int64_t i = 0; i < k; i++) {
         double wins = 0;
         for (int64_t j = i + 1; j < k; j++) {
             double later = *decisions++ >= 0;
-            scores[j] += later;
+            votes[j] += later;
             wins += 1 - later;
         }
-        scores[i] += wins;
+        votes[i] += wins;
     }
+}
+
+static void add_confidence(int64_t k, const double *decisions, double *sums, double *scores) {
+    memset(sums, 0, (size_t)k * sizeof(double));
+    for (int64_t i = 0; i < k; i++) {
+        for (int64_t j = i + 1; j < k; j++) {
+            sums[i] -= *decisions;
+            sums[j] += *decisions++;
+        }
+        scores[i] += sums[i] / (3 * (fabs(sums[i]) + 1));
+    }
+}
+
+/* Each class's probability or votes. It may overwrite the decisions. */
+static void score_classes(const Predictor *p, Wanted wanted, double *decisions, double *scratch,
+                          double *scores) {
+    int64_t k = p->classes.columns;
+    if (wanted == WANT_SCORES || !p->sigmoids.data) {
+        count_votes(k, decisions, scores);
+        if (wanted == WANT_SCORES)
+            add_confidence(k, decisions, scratch, scores);
+        return;
+    }
+    for (int64_t pair = 0; pair < p->sigmoids.columns; pair++)
+        decisions[pair] = sigmoid_at(
+            (Sigmoid){matrix_get(p->sigmoids, 0, pair), matrix_get(p->sigmoids, 1, pair)},
+            decisions[pair]);
+    couple_pairs(decisions, k, scratch, scores);
 }
 
 /* The scratch holds the decisions, the scores, and room for coupling. */
@@ -166,7 +187,7 @@ static void finish_row(const Predictor *p, Wanted wanted, const double *sums, do
     find_decisions(p, sums, result);
     if (wanted != WANT_DECISIONS && k > 0) {
         result = scratch + p->intercepts.columns;
-        score_classes(p, scratch, result + k, result);
+        score_classes(p, wanted, scratch, result + k, result);
     }
     if (wanted == WANT_PREDICTIONS && k > 0) {
         int64_t best = 0;
@@ -258,4 +279,49 @@ mercer_status mercer_svm_probabilities(mercer_context *context, const mercer_mod
                     "the model was not fitted with probabilities");
     TRY(matrix_check_output(context, "out", out, x->rows, mercer_model_class_count(model)));
     return model_evaluate(context, model, estimate, x, *out);
+}
+
+const char *const *mercer_model_class_names(const mercer_model *model) {
+    return mercer_model_class_count(model) ? ((const Predictor *)model->predictor)->class_names
+                                           : NULL;
+}
+
+static mercer_status rank(mercer_context *context, const mercer_model *model, Matrix x,
+                          Matrix out) {
+    return run(context, model, WANT_SCORES, x, out);
+}
+
+mercer_status mercer_svm_class_scores(mercer_context *context, const mercer_model *model,
+                                      const mercer_matrix *x, const mercer_matrix *out) {
+    TRY(model_check_columns(context, model, x));
+    if (mercer_model_class_count(model) == 0)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "only a classifier has scores for classes");
+    TRY(matrix_check_output(context, "out", out, x->rows, mercer_model_class_count(model)));
+    return model_evaluate(context, model, rank, x, *out);
+}
+
+mercer_status mercer_svm_weights(mercer_context *context, const mercer_model *model,
+                                 const mercer_matrix *out) {
+    REQUIRE(context, model);
+    const Predictor *p = model->predictor;
+    if (model->kind != &SVM_KIND || p->expansion.precomputed)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "only an SVM on columns has weights");
+    TRY(matrix_check_output(context, "out", out, p->intercepts.columns,
+                            p->expansion.points.columns));
+    matrix_fill(*out, 0);
+    Matrix points = p->expansion.points;
+    for (int64_t own = 0, row = 0; own < p->group_count; own++) {
+        Matrix coefficients = p->groups[own].coefficients;
+        for (int64_t i = 0; i < coefficients.rows; i++, row++) {
+            for (int64_t j = 0; j < coefficients.columns; j++) {
+                int64_t pair = pair_index(p->group_count, own, j < own ? j : j + 1);
+                double coefficient = matrix_get(coefficients, i, j);
+                FOR_NONZEROS (points, row, entry) {
+                    matrix_set(*out, pair, entry.column,
+                               matrix_get(*out, pair, entry.column) + coefficient * entry.value);
+                }
+            }
+        }
+    }
+    return MERCER_OK;
 }

@@ -173,10 +173,10 @@ static void one_class_leaves_out_a_share_nu(void **state) {
     Matrix x = random_matrix(f, MERCER_FLOAT64, 500, 2);
     mercer_model *model = svm(f, "rbf", (mercer_dataset){.x = x}, options);
     Matrix inside = predict(f, model, x);
-    double outside = 0;
+    int outside = 0;
     for (int i = 0; i < 500; i++)
         outside += matrix_get(inside, i, 0) == -1;
-    assert_close(outside, 100, 8);
+    assert_in_range(outside, 90, 100);
     assert_same(predict(f, model, ROWS(2, 0, 0, 9, 9)), COLUMN(1, -1), 0);
 }
 

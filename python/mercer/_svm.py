@@ -1,0 +1,327 @@
+"""Support vector machines, with scikit-learn's parameters and attributes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn.utils import column_or_1d, compute_class_weight
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+
+from mercer._arrays import Array, Table, as_floats, is_plain, view
+from mercer._binding import Names, lib
+from mercer._estimator import seed_from
+from mercer._machine import Machine
+from mercer._model import Model
+
+
+def _has_probabilities(estimator: Classifier) -> bool:
+    if estimator.probability == "deprecated" or not estimator.probability:
+        raise AttributeError("predict_proba is not available when probability=False")
+    return True
+
+
+def _vector(y: Table) -> Array:
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c":
+        return y
+    return np.asarray(column_or_1d(y, warn=True))
+
+
+def _classes_of(y: Array) -> tuple[Array, Array]:
+    """The sorted classes, and each row's place among them."""
+    whole = y.dtype.kind in "biuU" or (is_plain(y) and np.isfinite(y).all() and not (y % 1).any())
+    if not whole:
+        check_classification_targets(y)
+    return np.unique(y, return_inverse=True)
+
+
+class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
+    """One machine for each pair of classes."""
+
+    probability: bool | str
+    class_weight: dict[Any, float] | str | None
+    decision_function_shape: str
+    break_ties: bool
+    random_state: Any
+
+    def fit(self, X: Table, y: Table, sample_weight: Table = None) -> Classifier:
+        """Fits to X (n, d), dense or sparse, or to a precomputed Gram matrix (n, n)."""
+        if self.decision_function_shape not in ("ovr", "ovo"):
+            raise ValueError("decision_function_shape must be 'ovr' or 'ovo'")
+        y = _vector(y)
+        classes, places = _classes_of(y)
+        context, options = self._context(), self._options()
+        # A model file keeps numbers as they are, and other labels as text.
+        labels = (
+            classes.astype(float) if classes.dtype.kind in "iuf" else np.full(len(classes), np.inf)
+        )
+        if (abs(labels) >= 2**53).any():
+            labels, names = np.arange(len(classes), dtype=float), Names(list(map(str, classes)))
+            options.class_names = {"names": names.pointer, "count": len(classes)}
+        X, targets = self._training_data(X, labels[places])
+
+        weights = np.ones(len(classes))
+        if self.class_weight is not None:
+            weights = compute_class_weight(self.class_weight, classes=classes, y=y)
+            factors = view(table := np.column_stack([labels, weights]))
+            options.class_weights, self._class_weights = factors[0], table
+        if hasattr(self, "predict_proba"):
+            options.probability = True
+            context.set_seed(seed_from(self.random_state))
+        self._solve(context, X, targets, sample_weight, options)
+        kept = np.searchsorted(labels, self._model.array("classes")[0])
+        self.classes_, self.class_weight_, self._labels = classes[kept], weights[kept], labels[kept]
+        return self
+
+    def predict(self, X: Table) -> Array:
+        """The class with most votes or, with `probability`, the likeliest."""
+        has_sigmoids = self.report_["probability"] if self.break_ties else False
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
+        if self.break_ties and not has_sigmoids and len(self.classes_) > 2:
+            places = self.decision_function(X).argmax(axis=1)
+        else:
+            labels = self._evaluate(lib.mercer_model_predict, X, 1)[:, 0]
+            places = self._labels.searchsorted(labels)
+        return np.asarray(self.classes_[places])
+
+    def decision_function(self, X: Table) -> Array:
+        """(m,) for two classes; otherwise a score for each class, or with "ovo" for each pair."""
+        pairs = len(self.intercept_)
+        if pairs > 1 and self.decision_function_shape == "ovr":
+            return self._evaluate(lib.mercer_svm_class_scores, X, len(self.classes_))
+        decisions = self._evaluate(lib.mercer_svm_decide, X, pairs)
+        return -decisions if pairs > 1 else decisions[:, 0]
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Table) -> Array:
+        """The probability of each class."""
+        count = lib.mercer_model_class_count(self._fitted()._pointer)
+        return self._evaluate(lib.mercer_svm_probabilities, X, count)
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Table) -> Array:
+        return np.asarray(np.log(self.predict_proba(X)))
+
+    @property
+    def n_support_(self) -> Array:
+        """The number of support vectors in each class."""
+        return self._fitted().array("support_counts")[0].astype(np.int32)
+
+    @property
+    def n_iter_(self) -> Array:
+        """Each machine's pair steps."""
+        return self._fitted().array("machines")[:, 2].astype(np.int64)
+
+    @property
+    def probA_(self) -> Array:
+        return -self._sigmoids()[0, :]
+
+    @property
+    def probB_(self) -> Array:
+        return self._sigmoids()[1, :]
+
+    def _sigmoids(self) -> Array:
+        return self._model.array("sigmoids") if self.report_["probability"] else np.empty((2, 0))
+
+    @classmethod
+    def _from_model(cls, model: Model) -> Classifier:
+        estimator: Classifier = super()._from_model(model)
+        labels = estimator._labels = model.array("classes")[0]
+        numbers = labels if (labels % 1).any() or abs(labels).max() >= 2**53 else labels.astype(int)
+        estimator.classes_ = np.array(model.report().get("class_names", numbers))
+        return estimator
+
+
+class Regressor(RegressorMixin, Machine):  # type: ignore[misc]
+    """A machine for one numeric target."""
+
+    def fit(self, X: Table, y: Table, sample_weight: Table = None) -> Regressor:
+        """Fits to X (n, d), dense or sparse, or to a precomputed Gram matrix (n, n)."""
+        X, y = self._training_data(X, _vector(y))
+        self._solve(self._context(), X, as_floats(y, "y"), sample_weight, self._options())
+        return self
+
+    def predict(self, X: Table) -> Array:
+        return self._evaluate(lib.mercer_model_predict, X, 1)[:, 0]
+
+
+class SVC(Classifier):
+    """Support vector classification: a drop-in for scikit-learn's.
+
+    `kernel` may also be a Mercer expression or a `Kernel`.
+    """
+
+    _TYPE = lib.MERCER_C_SVC
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        shrinking: bool = True,
+        cache_size: float = 200,
+        max_iter: int = -1,
+        probability: bool = False,
+        class_weight: dict[Any, float] | str | None = None,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        device: str = "cpu",
+        n_jobs: int | None = None,
+        verbose: int = False,
+    ) -> None:
+        self._store(locals())
+
+
+class NuSVC(Classifier):
+    """Classification with a share nu of support vectors: a drop-in for scikit-learn's.
+
+    `kernel` may also be a Mercer expression or a `Kernel`.
+    """
+
+    _TYPE = lib.MERCER_NU_SVC
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        shrinking: bool = True,
+        cache_size: float = 200,
+        max_iter: int = -1,
+        probability: bool = False,
+        class_weight: dict[Any, float] | str | None = None,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        device: str = "cpu",
+        n_jobs: int | None = None,
+        verbose: int = False,
+    ) -> None:
+        self._store(locals())
+
+
+class SVR(Regressor):
+    """Support vector regression: a drop-in for scikit-learn's.
+
+    `kernel` may also be a Mercer expression or a `Kernel`.
+    """
+
+    _TYPE = lib.MERCER_EPSILON_SVR
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        shrinking: bool = True,
+        cache_size: float = 200,
+        max_iter: int = -1,
+        device: str = "cpu",
+        n_jobs: int | None = None,
+        verbose: int = False,
+    ) -> None:
+        self._store(locals())
+
+
+class NuSVR(Regressor):
+    """Regression with a share nu of support vectors: a drop-in for scikit-learn's.
+
+    `kernel` may also be a Mercer expression or a `Kernel`.
+    """
+
+    _TYPE = lib.MERCER_NU_SVR
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        nu: float = 0.5,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        shrinking: bool = True,
+        cache_size: float = 200,
+        max_iter: int = -1,
+        device: str = "cpu",
+        n_jobs: int | None = None,
+        verbose: int = False,
+    ) -> None:
+        self._store(locals())
+
+
+class OneClassSVM(OutlierMixin, Machine):  # type: ignore[misc]
+    """Outlier detection: a drop-in for scikit-learn's.
+
+    `kernel` may also be a Mercer expression or a `Kernel`.
+    """
+
+    _TYPE = lib.MERCER_ONE_CLASS
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        shrinking: bool = True,
+        cache_size: float = 200,
+        max_iter: int = -1,
+        device: str = "cpu",
+        n_jobs: int | None = None,
+        verbose: int = False,
+    ) -> None:
+        self._store(locals())
+
+    def fit(self, X: Table, y: Table = None, sample_weight: Table = None) -> OneClassSVM:
+        """Finds a region that holds all but a share nu of the rows of X."""
+        X = self._training_rows(X)
+        self._solve(self._context(), X, np.zeros(X.shape[0]), sample_weight, self._options())
+        return self
+
+    def predict(self, X: Table) -> Array:
+        """1 inside the region and -1 outside."""
+        return self._evaluate(lib.mercer_model_predict, X, 1)[:, 0].astype(np.intp)
+
+    def decision_function(self, X: Table) -> Array:
+        """Positive inside the region."""
+        return self._evaluate(lib.mercer_svm_decide, X, 1)[:, 0]
+
+    def score_samples(self, X: Table) -> Array:
+        return self.decision_function(X) + self.offset_
+
+    @property
+    def offset_(self) -> Array:
+        return -self.intercept_
+
+
+ESTIMATOR_OF_TYPE: dict[str, type[Machine]] = {
+    "c-svc": SVC,
+    "nu-svc": NuSVC,
+    "one-class": OneClassSVM,
+    "epsilon-svr": SVR,
+    "nu-svr": NuSVR,
+}
