@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from mercer._arrays import Array, Rows, Table, allocate, as_matrix, is_sparse, view
+from mercer._arrays import Array, Rows, Table, allocate, as_floats, as_matrix, is_sparse, view
 from mercer._binding import Context, Pointer, ffi, lib
 from mercer._estimator import Estimator, row_weights
 from mercer._kernel import Kernel
@@ -52,7 +52,7 @@ class Machine(Estimator):
     _points: Table = None  # the rows that _gram needs
 
     def _store(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: arguments[name] for name in self._get_param_names()})
+        self.__dict__.update({name: arguments[name] for name in self._get_param_names()})
 
     def _options(self) -> Pointer:
         options = ffi.new("mercer_svm_options *")
@@ -68,9 +68,24 @@ class Machine(Estimator):
         options.shrinking = bool(self.shrinking)
         return options
 
+    def _takes_anything(self) -> bool:
+        """Whether the kernel is a function of two whole sets, which may hold strings or graphs."""
+        return callable(self.kernel) and not isinstance(self.kernel, Kernel)
+
+    def _training_data(self, X: Table, y: Table) -> tuple[Table, Array]:
+        self.__dict__.pop("_model", None)
+        return (X, as_floats(y, "y")) if self._takes_anything() else super()._training_data(X, y)
+
+    def _training_rows(self, X: Table) -> Table:
+        self.__dict__.pop("_model", None)
+        return X if self._takes_anything() else super()._training_rows(X)
+
+    def _new_data(self, X: Table) -> Table:
+        return X if self._takes_anything() else super()._new_data(X)
+
     def _choose_kernel(self, X: Rows) -> tuple[Kernel, GramFunction | None]:
         kernel = self.kernel
-        if callable(kernel) and not isinstance(kernel, Kernel):
+        if self._takes_anything():
             return Kernel(PRECOMPUTED), kernel
         gamma: Any = self.gamma
         if isinstance(gamma, str) and gamma in ("scale", "auto"):
@@ -84,10 +99,10 @@ class Machine(Estimator):
     def _solve(
         self, context: Context, X: Rows, y: Array, sample_weight: Table, options: Pointer
     ) -> None:
-        names, weights = self._column_names(), row_weights(sample_weight, X.shape[0])
+        names, weights = self._column_names(), row_weights(sample_weight, len(y))
         kernel, self._gram = self._choose_kernel(X)
         self._points = X if self._gram else None
-        self.shape_fit_ = X.shape
+        self.shape_fit_ = getattr(X, "shape", (len(y),))
         if self._gram:
             kernel, X, names = Kernel(PRECOMPUTED), as_matrix(self._gram(X, X), "K"), None
         data = Dataset(X, y, weights, names, None)

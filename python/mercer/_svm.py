@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import column_or_1d, compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
-from mercer._arrays import Array, Table, as_floats, is_plain, view
+from mercer._arrays import Array, Table, as_floats, is_plain, is_sparse, view
 from mercer._binding import Names, lib
 from mercer._estimator import seed_from
 from mercer._machine import Machine
@@ -79,10 +80,10 @@ class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
 
     def predict(self, X: Table) -> Array:
         """The class with most votes or, with `probability`, the likeliest."""
-        has_sigmoids = self.report_["probability"] if self.break_ties else False
+        self._fitted()
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-        if self.break_ties and not has_sigmoids and len(self.classes_) > 2:
+        if self.break_ties and not self._is_calibrated() and len(self.classes_) > 2:
             places = self.decision_function(X).argmax(axis=1)
         else:
             labels = self._evaluate(lib.mercer_model_predict, X, 1)[:, 0]
@@ -100,8 +101,11 @@ class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Table) -> Array:
         """The probability of each class."""
-        count = lib.mercer_model_class_count(self._fitted()._pointer)
-        return self._evaluate(lib.mercer_svm_probabilities, X, count)
+        if not self.probA_.size:
+            raise NotFittedError(
+                "predict_proba is not available when fitted with probability=False"
+            )
+        return self._evaluate(lib.mercer_svm_probabilities, X, len(self.classes_))
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Table) -> Array:
@@ -110,7 +114,7 @@ class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
     @property
     def n_support_(self) -> Array:
         """The number of support vectors in each class."""
-        return self._fitted().array("support_counts")[0].astype(np.int32)
+        return np.array(self._fitted().array("support_counts")[0], np.int32)
 
     @property
     def n_iter_(self) -> Array:
@@ -126,7 +130,10 @@ class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
         return self._sigmoids()[1, :]
 
     def _sigmoids(self) -> Array:
-        return self._model.array("sigmoids") if self.report_["probability"] else np.empty((2, 0))
+        return self._model.array("sigmoids") if self._is_calibrated() else np.empty((2, 0))
+
+    def _is_calibrated(self) -> bool:
+        return bool(self.report_["probability"])
 
     @classmethod
     def _from_model(cls, model: Model) -> Classifier:
@@ -299,7 +306,13 @@ class OneClassSVM(OutlierMixin, Machine):  # type: ignore[misc]
     def fit(self, X: Table, y: Table = None, sample_weight: Table = None) -> OneClassSVM:
         """Finds a region that holds all but a share nu of the rows of X."""
         X = self._training_rows(X)
-        self._solve(self._context(), X, np.zeros(X.shape[0]), sample_weight, self._options())
+        self._solve(
+            self._context(),
+            X,
+            np.zeros(X.shape[0] if is_sparse(X) else len(X)),
+            sample_weight,
+            self._options(),
+        )
         return self
 
     def predict(self, X: Table) -> Array:

@@ -1,5 +1,7 @@
 #include "base/matrix.h"
 
+#include <math.h>
+
 /* The mean of the columns' variances, plus the variance of their means. */
 mercer_status mercer_matrix_variance(mercer_context *context, const mercer_matrix *x,
                                      double *variance) {
@@ -16,5 +18,8 @@ mercer_status mercer_matrix_variance(mercer_context *context, const mercer_matri
     *variance = spread * spread;
     for (int64_t j = 0; j < d; j++)
         *variance += deviations[j] * deviations[j] / (double)d;
-    return arena_finish(&arena, MERCER_OK);
+    arena_release(&arena);
+    return isfinite(*variance)
+               ? MERCER_OK
+               : FAIL(context, MERCER_NUMERICAL_ERROR, "the variance of x overflows");
 }

@@ -272,7 +272,9 @@ static mercer_status allocate(mercer_context *context, Arena *arena, Solver *s) 
     ALLOCATE(context, arena, s->product, variables);
     ALLOCATE(context, arena, s->rows, variables);
     ALLOCATE(context, arena, s->moved, variables);
-    return set_precision(context, arena, s, state->qp->float32 ? MERCER_FLOAT32 : MERCER_FLOAT64);
+    /* float32 saves nothing on a problem that is one small working set. */
+    bool narrow = state->qp->float32 && variables > state->working_limit;
+    return set_precision(context, arena, s, narrow ? MERCER_FLOAT32 : MERCER_FLOAT64);
 }
 
 /* The mean g of the free variables; without any, the middle of the range that the others allow. */

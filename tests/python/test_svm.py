@@ -124,3 +124,11 @@ def test_the_dual_objective_is_no_worse_than_libsvms(name):
     K = rbf_kernel(theirs.support_vectors_, gamma=1 / X.shape[1])
     objective = alpha @ K @ alpha / 2 - abs(alpha).sum()
     assert mercer.SVC(gamma="auto").fit(X, y).report_["objective"] == pytest.approx(objective, 1e-5)
+
+
+def test_a_callable_kernel_may_compare_anything():
+    def shared_letters(words, others):
+        return [[len(set(a) & set(b)) for b in others] for a in words]
+
+    model = mercer.SVC(kernel=shared_letters).fit(["abc", "abd", "xyz", "wxy"], [0, 0, 1, 1])
+    assert_array_equal(model.predict(["cab", "zyx"]), [0, 1])
