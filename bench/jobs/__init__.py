@@ -1,9 +1,12 @@
-"""Every job, by name, in the order of the table."""
+"""Every job, by name: those of each module in this folder."""
 
-from jobs import engine, features, interfaces, kernel_ridge, tuning
+from importlib import import_module
+from pkgutil import iter_modules
 
-JOBS = {
+from job import Job
+
+JOBS: dict[str, Job] = {
     job.name: job
-    for module in (engine, kernel_ridge, features, tuning, interfaces)
-    for job in module.JOBS
+    for module in iter_modules(__path__)
+    for job in import_module(f"jobs.{module.name}").JOBS
 }
