@@ -115,6 +115,10 @@ static void choose_model(Job *job, const Setting *settings) {
         fail(job, "--model %s has no option --kernel", model->name);
     if (job->flags[FLAG_NOISE_COLUMN] && strcmp(model->name, "gp") != 0)
         fail(job, "--model %s has no option --noise-column", model->name);
+    if (job->flags[FLAG_BASIS] && !model->takes_basis)
+        fail(job, "--model %s has no option --basis", model->name);
+    if (job->flags[FLAG_COVARIANCE] && !model->takes_covariance)
+        fail(job, "--model %s has no option --prior-cov", model->name);
     job->model_kind = model;
     model->init(&job->model_options);
     for (const Setting *setting = settings; setting; setting = setting->next) {

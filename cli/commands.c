@@ -21,6 +21,8 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_SAVE] = {"save", 0, "MODEL", NULL},
     [FLAG_DIMENSION] = {"count", 0, NULL, NULL},
     [FLAG_PRIOR_COV] = {"prior-cov", 0, "FILE", NULL},
+    [FLAG_BASIS] = {"basis", 0, "BASIS", NULL},
+    [FLAG_COVARIANCE] = {"prior-cov", 0, "MATRIX", NULL},
     [FLAG_ENCODING] = {"encoding", 0, "NAME", "the text's encoding (default: UTF-8)"},
     [FLAG_THREADS] = {"threads", 0, "N", "how many threads to use (default: all cores)"},
     [FLAG_DEVICE] = {"device", 0, "NAME", "where to compute: cpu"},
@@ -39,6 +41,8 @@ static const char MODEL_INPUTS[] = "the inputs, in the model's order (default: f
     {FLAG_INPUTS, "the columns to predict from (default: the others)"}, \
     {FLAG_KERNEL, "the kernel (default: matern52)"}, \
     {FLAG_MODEL, "the kind of model (default: krr)"}, \
+    {FLAG_BASIS, "for ols, ridge and bayes: poly:D, or a kernel whose features to use"}, \
+    {FLAG_COVARIANCE, "for bayes, the weights' prior covariance, such as [[2,1],[1,2]]"}, \
     {FLAG_WEIGHT, "a column of row weights"}, \
     {FLAG_GROUP, "a column of labels: rows with the same one are held out together"}, \
     {FLAG_NOISE_COLUMN, "for gp, a column of variances that add to --noise"}

@@ -6,7 +6,7 @@
 
 enum {
     MAX_OPERANDS = 3, /* files that flags name included */
-    MAX_OWN_FLAGS = 12
+    MAX_OWN_FLAGS = 20
 };
 
 typedef struct Job Job;
@@ -33,6 +33,8 @@ typedef enum FlagId {
     FLAG_SAVE,
     FLAG_DIMENSION,
     FLAG_PRIOR_COV,
+    FLAG_BASIS,
+    FLAG_COVARIANCE,
     FLAG_ENCODING,
     FLAG_THREADS,
     FLAG_DEVICE,
@@ -77,11 +79,14 @@ typedef struct Command {
 typedef union ModelOptions {
     mercer_kernel_ridge_options kernel_ridge;
     mercer_gp_options gp;
+    mercer_linear_options linear;
+    mercer_bayes_options bayes;
 } ModelOptions;
 
 typedef struct Model {
     const char *name, *summary;
     const char *default_kernel; /* NULL for a model that takes no -k */
+    bool takes_basis, takes_covariance;
     const mercer_option *(*option_table)(void);
     void (*init)(ModelOptions *options);
 

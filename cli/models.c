@@ -1,6 +1,9 @@
 /* The models that `fit` offers. Each takes the flags in its own table of options, and no others. */
 #include "job.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static void init_kernel_ridge(ModelOptions *options) {
     mercer_kernel_ridge_options_init(&options->kernel_ridge, sizeof options->kernel_ridge);
 }
@@ -18,6 +21,67 @@ static mercer_status fit_gp(Job *job, const mercer_dataset *data) {
     return mercer_gp_fit(job->context, job->kernel, data, &job->model_options.gp, &job->model);
 }
 
+/* --basis is poly:D, or else a kernel. */
+static const mercer_basis *read_basis(Job *job) {
+    static const char POLY[] = "poly:";
+    const char *text = job->flags[FLAG_BASIS];
+    mercer_basis *basis = allocate(job, 1, sizeof *basis);
+    if (text && strncmp(text, POLY, strlen(POLY)) == 0) {
+        char *end = NULL;
+        basis->degree = strtoll(text + strlen(POLY), &end, 10);
+        if (*end || basis->degree < 1)
+            fail(job, "--basis is '%s', but poly:D needs a whole D of 1 or more", text);
+    } else if (text) {
+        mercer_kernel_destroy(job->kernel);
+        check(job, mercer_kernel_parse(job->context, text, &job->kernel));
+        basis->kernel = job->kernel;
+    }
+    return basis;
+}
+
+static const mercer_matrix *read_covariance(Job *job) {
+    if (!job->flags[FLAG_COVARIANCE])
+        return NULL;
+    json_t *rows = json_loads(job->flags[FLAG_COVARIANCE], 0, NULL);
+    size_t size = json_array_size(rows);
+    mercer_matrix *matrix = allocate(job, 1, sizeof *matrix);
+    *matrix = allocate_matrix(job, (int64_t)size, (int64_t)size, "the covariance");
+    bool valid = size > 0;
+    for (size_t i = 0; i < size * size; i++) {
+        const json_t *row = json_array_get(rows, i / size), *cell = json_array_get(row, i % size);
+        valid &= json_array_size(row) == size && json_is_number(cell);
+        ((double *)matrix->data)[i] = json_number_value(cell);
+    }
+    json_decref(rows);
+    if (!valid)
+        fail(job, "--prior-cov must be a square matrix, written as in [[2, 0.5], [0.5, 1]]");
+    return matrix;
+}
+
+static void init_linear(ModelOptions *options) {
+    mercer_linear_options_init(&options->linear, sizeof options->linear);
+}
+
+static mercer_status fit_least_squares(Job *job, const mercer_dataset *data) {
+    return mercer_least_squares_fit(job->context, read_basis(job), data, &job->model_options.linear,
+                                    &job->model);
+}
+
+static mercer_status fit_ridge(Job *job, const mercer_dataset *data) {
+    return mercer_ridge_fit(job->context, read_basis(job), data, &job->model_options.linear,
+                            &job->model);
+}
+
+static void init_bayes(ModelOptions *options) {
+    mercer_bayes_options_init(&options->bayes, sizeof options->bayes);
+}
+
+static mercer_status fit_bayes(Job *job, const mercer_dataset *data) {
+    job->model_options.bayes.covariance = read_covariance(job);
+    return mercer_bayes_fit(job->context, read_basis(job), data, &job->model_options.bayes,
+                            &job->model);
+}
+
 const Model MODELS[] = {
     {.name = "krr",
      .summary = "kernel ridge regression",
@@ -31,5 +95,24 @@ const Model MODELS[] = {
      .option_table = mercer_gp_option_table,
      .init = init_gp,
      .fit = fit_gp},
+    {.name = "ols",
+     .summary = "least squares, with standard errors",
+     .takes_basis = true,
+     .option_table = mercer_least_squares_option_table,
+     .init = init_linear,
+     .fit = fit_least_squares},
+    {.name = "ridge",
+     .summary = "least squares with a penalty on the weights",
+     .takes_basis = true,
+     .option_table = mercer_ridge_option_table,
+     .init = init_linear,
+     .fit = fit_ridge},
+    {.name = "bayes",
+     .summary = "Bayesian linear regression",
+     .takes_basis = true,
+     .takes_covariance = true,
+     .option_table = mercer_bayes_option_table,
+     .init = init_bayes,
+     .fit = fit_bayes},
     {0},
 };

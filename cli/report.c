@@ -71,7 +71,7 @@ static void print_table(json_t *rows, int indent) {
 }
 
 static bool is_listed(const char *key, const json_t *value) {
-    return strcmp(key, "notes") != 0 && !json_is_null(value);
+    return strcmp(key, "notes") != 0 && strcmp(key, "weights") != 0 && !json_is_null(value);
 }
 
 static void print_entries(json_t *report) {
@@ -95,19 +95,31 @@ static void print_entries(json_t *report) {
     }
 }
 
-void print_report(Job *job, json_t *report) {
+static void take_report(Job *job, json_t *report) {
+    json_decref(job->report);
     job->report = report;
     if (!report)
         fail(job, "out of memory");
+}
+
+static void print_taken(Job *job, int64_t weights_left_out) {
+    json_t *report = job->report;
     /* Standard output may be carrying the model itself. */
     if (job->flags[FLAG_OUTPUT] && strcmp(output_path(job), "-") == 0)
         return;
-    if (!job->flags[FLAG_JSON])
+    if (!job->flags[FLAG_JSON]) {
         print_entries(report);
-    else if (json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0)
+        print_weights(json_object_get(report, "weights"), weights_left_out);
+    } else if (json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0) {
         putchar('\n');
-    else if (!ferror(stdout))
+    } else if (!ferror(stdout)) {
         fail(job, "out of memory");
+    }
+}
+
+void print_report(Job *job, json_t *report) {
+    take_report(job, report);
+    print_taken(job, 0);
 }
 
 /* json_real gives NULL for a score that is not finite: "o?" makes that null, and "o*" omits it. */
@@ -122,7 +134,8 @@ json_t *describe_scores(mercer_scores scores, json_t *more) {
 }
 
 void print_model_report(Job *job) {
-    print_report(job, json_loads(mercer_model_report(job->model), 0, NULL));
+    take_report(job, json_loads(mercer_model_report(job->model), 0, NULL));
+    print_taken(job, add_weights(job, job->report));
     const json_t *notes = json_object_get(job->report, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))

@@ -13,4 +13,10 @@ json_t *describe_scores(mercer_scores scores, json_t *more);
 /* Prints the model's report, and its notes on standard error. */
 void print_model_report(Job *job);
 
+/* Adds the model's weights, if it has any, to its report. Returns how many a brief one leaves out.
+ */
+int64_t add_weights(Job *job, json_t *report);
+
+void print_weights(const json_t *list, int64_t left_out);
+
 #endif

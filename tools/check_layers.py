@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Every folder may also include its own headers and the public ones.
-BELOW_GRAM = ("src/base/", "src/kernel/", "src/backend/backend.h", "src/solve/")
+BACKEND = ("src/backend/backend.h", "src/backend/host.h")
+BELOW_GRAM = ("src/base/", "src/kernel/", *BACKEND, "src/solve/")
 MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "include/": (),
     "src/base/": (),
     "src/kernel/": ("src/base/",),
     "src/backend/": ("src/base/", "src/kernel/"),
-    "src/solve/": ("src/base/", "src/backend/backend.h"),
+    "src/solve/": ("src/base/", *BACKEND),
     "src/gram/": BELOW_GRAM,
     "src/model/": (*BELOW_GRAM, "src/gram/", "src/io/"),
     "src/io/": ("src/base/",),

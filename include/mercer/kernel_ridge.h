@@ -42,6 +42,10 @@ MERCER_API const mercer_option *mercer_kernel_ridge_option_table(void);
  * notes say so. Rows that are equal in the kernel's columns are solved for as one, so n counts the
  * distinct rows.
  *
+ * A kernel of finite rank with few features is solved on them instead, as in mercer/linear.h. The
+ * model then also has their "weights", and predicts from those. The report's "form" is "primal" if
+ * a system in the features was solved, and "dual" if one in the rows.
+ *
  * Report: "model" ("krr"), "kernel", "rows", "columns", "targets", "lambda", "intercept", "scale",
  * "solver", "steps", "residual", "notes", "target_names", "column_names".
  * Arrays: "points" (n x d; absent for `precomputed`), "coefficients" (alpha, n x t),

@@ -9,6 +9,7 @@ from mercer._model import MercerWarning
 
 if TYPE_CHECKING:
     from mercer._approximations import Nystroem, RBFSampler
+    from mercer._bayes import BayesianLinearRegression, BayesianRidge
     from mercer._features import (
         GaussianGridFeatures,
         GaussianTaylorFeatures,
@@ -19,12 +20,15 @@ if TYPE_CHECKING:
     from mercer._gp import GaussianProcessRegressor
     from mercer._kernel_ridge import KernelRidge
     from mercer._kernel_ridge_cv import KernelRidgeCV
+    from mercer._linear import LinearRegression, Ridge
     from mercer._load import load
     from mercer._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 __all__ = [
     "SVC",
     "SVR",
+    "BayesianLinearRegression",
+    "BayesianRidge",
     "GaussianGridFeatures",
     "GaussianProcessRegressor",
     "GaussianTaylorFeatures",
@@ -32,6 +36,7 @@ __all__ = [
     "KernelFeatures",
     "KernelRidge",
     "KernelRidgeCV",
+    "LinearRegression",
     "MercerWarning",
     "NuSVC",
     "NuSVR",
@@ -39,6 +44,7 @@ __all__ = [
     "OneClassSVM",
     "PolynomialKernelFeatures",
     "RBFSampler",
+    "Ridge",
     "__version__",
     "feature_dimension",
     "load",
@@ -56,6 +62,10 @@ _MODULE_OF = {
     "GaussianProcessRegressor": "_gp",
     "KernelRidge": "_kernel_ridge",
     "KernelRidgeCV": "_kernel_ridge_cv",
+    "LinearRegression": "_linear",
+    "Ridge": "_linear",
+    "BayesianLinearRegression": "_bayes",
+    "BayesianRidge": "_bayes",
     "load": "_load",
     "NuSVC": "_svm",
     "NuSVR": "_svm",

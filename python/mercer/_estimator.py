@@ -156,3 +156,13 @@ def seed_from(random_state: Any) -> int:
     if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**64:
         return int(random_state)
     return int(check_random_state(random_state).randint(2**63, dtype=np.int64))
+
+
+def penalties(alpha: Table, y: Array) -> Array:
+    """One penalty for all targets, or one for each."""
+    alphas = np.atleast_1d(as_floats(alpha, "alpha"))
+    if alphas.shape not in ((1,), y.shape[1:]):
+        raise ValueError(f"alpha has shape {alphas.shape}, but must be a number or one per target")
+    if not all(0 <= value < np.inf for value in alphas.tolist()):
+        raise ValueError(f"alpha is {alpha!r}, but must be finite and at least 0")
+    return alphas

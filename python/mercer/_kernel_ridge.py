@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from mercer._arrays import Array, Table, as_floats, as_matrix
+from mercer._arrays import Array, Table, as_matrix
 from mercer._binding import Context, ffi, lib
-from mercer._estimator import Estimator, row_weights, target_names
+from mercer._estimator import Estimator, penalties, row_weights, target_names
 from mercer._kernel import Kernel
 from mercer._kernel_choice import PRECOMPUTED, GramFunction, choose_kernel, is_precomputed
 from mercer._model import Dataset, Model, doubles
@@ -89,7 +89,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
         context, y_names = self._context(), target_names(y)
         X, y = self._training_data(X, y)
         weights, names = row_weights(sample_weight, len(y)), self._column_names()
-        alphas = doubles(_alphas(self.alpha, y))
+        alphas = doubles(penalties(self.alpha, y))
         options = self._options(alphas)
 
         kernel, self._gram = choose_kernel(self, X, names)
@@ -129,6 +129,13 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
     def dual_coef_(self) -> Array:
         """The weight of each training row, (n,) or (n, t) like y. Read-only."""
         return self._per_target(self._fitted().array("coefficients"))
+
+    @property
+    def weights_(self) -> Array:
+        """The weight of each feature, (p,) or (p, t), for a kernel that has few features."""
+        if "rank" not in self.report_:
+            raise AttributeError("weights_ needs a kernel of finite rank, with few features")
+        return self._per_target(self._fitted().array("weights"))
 
     @property
     def intercept_(self) -> float | Array:
@@ -204,12 +211,3 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
     def _per_target(self, columns: Array) -> Array:
         flat = columns.shape[-1] == 1 if self._flat_target is None else self._flat_target
         return columns[..., 0] if flat else columns
-
-
-def _alphas(alpha: ArrayLike, y: Array) -> Array:
-    alphas = np.atleast_1d(as_floats(alpha, "alpha"))
-    if alphas.shape not in ((1,), y.shape[1:]):
-        raise ValueError(f"alpha has shape {alphas.shape}, but must be a number or one per target")
-    if not all(0 <= value < np.inf for value in alphas.tolist()):
-        raise ValueError(f"alpha is {alpha!r}, but must be finite and at least 0")
-    return alphas

@@ -2,11 +2,13 @@
 
 import os
 
+from mercer._bayes import BayesianLinearRegression
 from mercer._binding import Context, encode_path, lib
 from mercer._estimator import Estimator
 from mercer._features import KernelFeatures
 from mercer._gp import GaussianProcessRegressor
 from mercer._kernel_ridge import KernelRidge
+from mercer._linear import LinearRegression, Ridge
 from mercer._model import Model
 from mercer._svm import ESTIMATOR_OF_TYPE
 
@@ -14,6 +16,9 @@ _ESTIMATOR_OF: dict[str, type[Estimator]] = {
     "features": KernelFeatures,
     "gp": GaussianProcessRegressor,
     "krr": KernelRidge,
+    "ols": LinearRegression,
+    "ridge": Ridge,
+    "bayes": BayesianLinearRegression,
 }
 
 

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const ModelKind *const KINDS[] = {&FEATURES_KIND, &GP_KIND,  &KERNEL_RIDGE_KIND,
-                                         &REPAIR_KIND,   &SVM_KIND, NULL};
+static const ModelKind *const KINDS[] = {&FEATURES_KIND,      &GP_KIND,    &KERNEL_RIDGE_KIND,
+                                         &LEAST_SQUARES_KIND, &RIDGE_KIND, &BAYES_KIND,
+                                         &REPAIR_KIND,        &SVM_KIND,   NULL};
 
 mercer_status model_create(mercer_context *context, mercer_model **model) {
     *model = calloc(1, sizeof **model);
@@ -79,8 +80,9 @@ static mercer_status open_counts(mercer_context *context, mercer_model *model) {
     bool unbacked = model->kind == &SVM_KIND || state_find_array(state, "points.values");
     TRY(state_require_count(context, state, "columns", unbacked ? INT32_MAX : stored,
                             &model->column_count));
-    /* The targets of a feature map are computed, and the map checks its own memory. */
-    stored = model->kind == &FEATURES_KIND ? INT64_MAX : stored;
+    /* The targets of a feature map are computed, and the map checks its own memory. A
+     * predictor comes from a fit, not a file. */
+    stored = model->kind == &FEATURES_KIND || model->predictor ? INT64_MAX : stored;
     return state_require_count(context, state, "targets", stored, &model->target_count);
 }
 

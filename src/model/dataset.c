@@ -51,10 +51,15 @@ mercer_status dataset_check_table(mercer_context *context, const mercer_dataset 
     return dataset_check_names(context, "target_names", data->target_names, data->y.columns);
 }
 
-mercer_status dataset_check(mercer_context *context, const mercer_dataset *data) {
+mercer_status dataset_check_encoded(mercer_context *context, const mercer_dataset *data) {
     TRY(dataset_check_table(context, data));
     if (data->levels)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "the data has levels, so it must go through mercer_encoding_create first");
+    return MERCER_OK;
+}
+
+mercer_status dataset_check(mercer_context *context, const mercer_dataset *data) {
+    TRY(dataset_check_encoded(context, data));
     return matrix_check_input(context, "x", &data->x);
 }

@@ -9,7 +9,7 @@ bool mercer_model_has_error_bars(const mercer_model *model) {
     return model && model->kind->predict_spread && !model->why_no_error_bars;
 }
 
-static mercer_status require_error_bars(mercer_context *context, const mercer_model *model) {
+mercer_status model_require_error_bars(mercer_context *context, const mercer_model *model) {
     if (mercer_model_has_error_bars(model))
         return MERCER_OK;
     if (model->why_no_error_bars)
@@ -17,6 +17,13 @@ static mercer_status require_error_bars(mercer_context *context, const mercer_mo
                     model->why_no_error_bars);
     return FAIL(context, MERCER_INVALID_ARGUMENT, "a model of kind '%s' has no error bars",
                 model->kind->name);
+}
+
+mercer_status check_interval_level(mercer_context *context, double level) {
+    if (level > 0 && level < 1)
+        return MERCER_OK;
+    return FAIL(context, MERCER_INVALID_ARGUMENT,
+                "the interval's level is %g, but must lie between 0 and 1, as 0.95 does", level);
 }
 
 static mercer_status find_spread(mercer_context *context, Arena *arena, const mercer_model *model,
@@ -95,15 +102,13 @@ mercer_status mercer_model_predict_error_bars(mercer_context *context, const mer
                                         "out.upper"};
     REQUIRE(context, out);
     TRY(model_check_columns(context, model, x));
-    TRY(require_error_bars(context, model));
+    TRY(model_require_error_bars(context, model));
     const Matrix *parts[] = {&out->mean, &out->std_f, &out->std_y, &out->lower, &out->upper};
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
         if (parts[k]->data)
             TRY(matrix_check_output(context, NAMES[k], parts[k], x->rows, model->target_count));
-    if ((out->lower.data || out->upper.data) && !(level > 0 && level < 1))
-        return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "the interval's level is %g, but must lie between 0 and 1, as 0.95 does",
-                    level);
+    if (out->lower.data || out->upper.data)
+        TRY(check_interval_level(context, level));
     if (x->rows == 0)
         return MERCER_OK;
     Arena arena = {0};

@@ -9,8 +9,8 @@ enum {
     GRADIENT_BLOCK = 4096 /* rows */
 };
 
-static mercer_status standardise(mercer_context *context, Arena *arena, Matrix means,
-                                 Matrix deviations, Matrix *x) {
+mercer_status standardise_rows(mercer_context *context, Arena *arena, Matrix means,
+                               Matrix deviations, Matrix *x) {
     const double *mean = means.data;
     const double *deviation = deviations.data;
     TRY(matrix_duplicate(context, arena, *x, x));
@@ -31,7 +31,7 @@ static mercer_status add_standardisation(mercer_context *context, Arena *arena, 
     for (int64_t j = 0; j < x->columns; j++)
         if (matrix_get(deviations, 0, j) == 0)
             matrix_set(deviations, 0, j, 1);
-    return standardise(context, arena, means, deviations, x);
+    return standardise_rows(context, arena, means, deviations, x);
 }
 
 mercer_status expansion_scale(mercer_context *context, Arena *arena, State *state,
@@ -123,7 +123,7 @@ mercer_status expansion_prepare(mercer_context *context, mercer_model *model, Se
         TRY(matrix_gather(context, arena, e->points, rows, select_all(model->column_count),
                           &e->points));
     if (e->means.data)
-        TRY(standardise(context, arena, e->means, e->deviations, &e->points));
+        TRY(standardise_rows(context, arena, e->means, e->deviations, &e->points));
     TRY(program_lower(context, arena, model->kernel, model->column_count, &e->program));
     TRY(program_check_domain(context, &e->program, "the model", e->points));
     return basis_prepare(context, arena, &e->program, e->points, MERCER_FLOAT64, &e->basis);
@@ -153,7 +153,7 @@ mercer_status expansion_view(mercer_context *context, Arena *arena, const OpenEx
     if (e->precomputed)
         return matrix_gather(context, arena, *x, select_all(x->rows), e->rows, x);
     if (e->means.data)
-        TRY(standardise(context, arena, e->means, e->deviations, x));
+        TRY(standardise_rows(context, arena, e->means, e->deviations, x));
     return program_check_domain(context, &e->program, "x", *x);
 }
 
@@ -168,11 +168,7 @@ mercer_status expansion_add_mean(mercer_context *context, const OpenExpansion *e
             matrix_set(out, i, j, sum + matrix_get(e->intercepts, 0, j));
         }
     }
-    int64_t row, column;
-    if (matrix_find_nonfinite(out, &row, &column))
-        return FAIL(context, MERCER_NUMERICAL_ERROR,
-                    "the prediction for row %" PRId64 " (counting from 0) overflows", row);
-    return MERCER_OK;
+    return model_check_predictions(context, out);
 }
 
 static mercer_status predict(mercer_context *context, Arena *arena, const OpenExpansion *e,

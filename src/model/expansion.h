@@ -14,6 +14,10 @@
 /* The choices of a mercer_scaling, for a table of options. */
 extern const char *const SCALING_NAMES[];
 
+/* Replaces x by a copy in the arena, with each column less its mean and over its deviation. */
+mercer_status standardise_rows(mercer_context *context, Arena *arena, Matrix means,
+                               Matrix deviations, Matrix *x);
+
 typedef struct Expansion {
     const Program *program;
     Matrix points; /* the training rows as the kernel sees them */

@@ -40,6 +40,7 @@ static mercer_status adopt_map(mercer_context *context, mercer_model *model, Fea
     ALLOCATE(context, &model->state.arena, transformer, 1);
     *transformer = (Transformer){.map = map, .lock = PTHREAD_MUTEX_INITIALIZER};
     model->predictor = transformer;
+    model->map = &transformer->map;
     model->name_targets = name_targets;
     return arena_adopt(context, &model->state.arena, transformer, release_transformer);
 }
@@ -111,7 +112,7 @@ mercer_status mercer_features_count(mercer_context *context, const mercer_kernel
 static mercer_status write_names(mercer_context *context, Arena *arena, const mercer_model *model,
                                  const char *const *column_names, char *buffer, size_t capacity,
                                  size_t *size) {
-    const FeatureMap *map = &((const Transformer *)model->predictor)->map;
+    const FeatureMap *map = model->map;
     const char **names;
     TRY(feature_map_names(context, arena, map, column_names, model->column_count, &names));
     *size = 0;
@@ -132,7 +133,7 @@ mercer_status mercer_features_names(mercer_context *context, const mercer_model 
                                     size_t *size) {
     REQUIRE(context, model);
     REQUIRE(context, size);
-    if (model->kind != &FEATURES_KIND)
+    if (!model->map)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "the model is not a feature map");
     for (int64_t j = 0; column_names && j < model->column_count; j++)
         REQUIRE(context, column_names[j]);

@@ -3,7 +3,8 @@
 #include "gram/operator.h"
 #include "gram/verdict.h"
 #include "kernel/kernel.h"
-#include "model/expansion.h"
+#include "model/finite_rank.h"
+#include "model/linear/linear.h"
 #include "model/repeats.h"
 #include "model/ridge_tuning.h"
 #include "solve/regularised.h"
@@ -37,15 +38,6 @@ void mercer_kernel_ridge_options_init(Options *options, size_t size) {
 
 const mercer_option *mercer_kernel_ridge_option_table(void) {
     return OPTION_TABLE;
-}
-
-static mercer_status check_lambdas(mercer_context *context, const double *lambdas, int64_t count) {
-    for (int64_t j = 0; lambdas && j < count; j++)
-        if (!(lambdas[j] >= 0 && isfinite(lambdas[j])))
-            return FAIL(context, MERCER_INVALID_ARGUMENT,
-                        "the lambda of target %" PRId64 " is %g, but must be finite and 0 or more",
-                        j, lambdas[j]);
-    return MERCER_OK;
 }
 
 static mercer_status save_lambdas(mercer_context *context, State *state, Options *options,
@@ -115,6 +107,7 @@ static mercer_status solve_each_lambda(mercer_context *context, Arena *arena, co
 
 static mercer_status write_report(mercer_context *context, mercer_model *model,
                                   const SolveReport *report, int64_t rows, bool indefinite) {
+    TRY(state_set(context, &model->state, "form", json_string("dual")));
     TRY(state_set(context, &model->state, "solver", json_string(METHOD_NAMES[report->method])));
     TRY(state_set(context, &model->state, "steps", json_integer(report->steps)));
     TRY(state_set(context, &model->state, "residual", json_real(report->residual)));
@@ -143,6 +136,9 @@ static mercer_status solve(mercer_context *context, Arena *arena, const mercer_k
     bool precomputed = kernel_is_precomputed(kernel);
     Expansion expansion;
     TRY(expansion_add_kernel(context, arena, model, kernel, seen, &expansion));
+    TRY(options_save(context, OPTION_TABLE, options, &model->state));
+    if (finite_rank_suits(model, &expansion, false))
+        return finite_rank_fit(context, arena, model, data, &expansion, options);
     WeightedRows rows;
     TRY(drop_weightless_rows(context, arena, expansion.points, data, precomputed, &rows));
     Repeats repeats;
@@ -153,6 +149,9 @@ static mercer_status solve(mercer_context *context, Arena *arena, const mercer_k
     TRY(gram_operator(context, arena, expansion.program, rows.x, &k));
     SolveReport report = {0};
     TRY(solve_each_lambda(context, arena, &k, &rows, options, &expansion, &report));
+    bool accurate = report.spectrum.dropped == 0 && report.residual <= ACCURATE_RESIDUAL;
+    if (!accurate && finite_rank_suits(model, &expansion, true))
+        return finite_rank_fit(context, arena, model, data, &expansion, options);
     TRY(repeats_share(context, model, &repeats, k.diagonal, options->lambda,
                       options->target_lambdas, expansion.coefficients));
 
@@ -162,7 +161,6 @@ static mercer_status solve(mercer_context *context, Arena *arena, const mercer_k
         if (!indefinite)
             TRY(gram_sample_indefinite(context, expansion.program, rows.x, &indefinite));
     }
-    TRY(options_save(context, OPTION_TABLE, options, &model->state));
     return write_report(context, model, &report, rows.y.rows, indefinite);
 }
 
@@ -173,7 +171,8 @@ static mercer_status fit(mercer_context *context, Arena *arena, RidgeTuning tuni
     Options *options = tuning.options;
     if (kernel_is_precomputed(kernel))
         TRY(check_symmetric(context, data->x));
-    TRY(check_lambdas(context, options->target_lambdas, data->y.columns));
+    TRY(lambdas_per_target(context, arena, NAN, options->target_lambdas, data->y.columns,
+                           &options->target_lambdas));
     KernelData seen;
     TRY(expansion_add_points(context, arena, model, kernel, data, options->scale, &seen));
     tuning.seen = &seen;
@@ -238,11 +237,11 @@ static mercer_status open_kernel_ridge(mercer_context *context, mercer_model *mo
     if (isnan(options.lambda))
         TRY(state_require_array(context, &model->state, "lambdas", 1, model->target_count,
                                 &lambdas));
-    return expansion_open(context, model, options.scale);
+    return finite_rank_open(context, model, options.scale);
 }
 
 const ModelKind KERNEL_RIDGE_KIND = {.name = "krr",
                                      .open = open_kernel_ridge,
-                                     .predict = expansion_predict,
-                                     .gradient = expansion_gradient,
+                                     .predict = finite_rank_predict,
+                                     .gradient = finite_rank_gradient,
                                      .hold_out = hold_out};

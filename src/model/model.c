@@ -61,6 +61,14 @@ mercer_status mercer_model_array(mercer_context *context, const mercer_model *mo
     return MERCER_INVALID_ARGUMENT;
 }
 
+mercer_status model_check_predictions(mercer_context *context, Matrix out) {
+    int64_t row, column;
+    if (matrix_find_nonfinite(out, &row, &column))
+        return FAIL(context, MERCER_NUMERICAL_ERROR,
+                    "the prediction for row %" PRId64 " (counting from 0) overflows", row);
+    return MERCER_OK;
+}
+
 mercer_status mercer_model_predict(mercer_context *context, const mercer_model *model,
                                    const mercer_matrix *x, const mercer_matrix *out) {
     TRY(model_check_columns(context, model, x));

@@ -59,6 +59,7 @@ struct mercer_model {
     const char *report;
     const mercer_kernel *kernel; /* resolved; NULL for a model without one */
     const void *predictor;
+    const struct FeatureMap *map; /* NULL for a model without features */
     const char *const *(*name_targets)(const mercer_model *model); /* if made on demand */
 
     /* A kind's `open` may set these. */
@@ -68,6 +69,7 @@ struct mercer_model {
 
 extern const ModelKind FEATURES_KIND;
 extern const ModelKind KERNEL_RIDGE_KIND;
+extern const ModelKind LEAST_SQUARES_KIND, RIDGE_KIND, BAYES_KIND;
 extern const ModelKind GP_KIND;
 extern const ModelKind REPAIR_KIND;
 extern const ModelKind SVM_KIND;
@@ -81,6 +83,9 @@ mercer_status dataset_check_table(mercer_context *context, const mercer_dataset 
 /* Checks that names, unless they are NULL, are UTF-8. */
 mercer_status dataset_check_names(mercer_context *context, const char *field,
                                   const char *const *names, int64_t count);
+
+/* dataset_check but for x's values, which a fit that reads them all anyway can check for less. */
+mercer_status dataset_check_encoded(mercer_context *context, const mercer_dataset *data);
 
 /* Checks that x and y have columns, and the same number of rows, which is not 0. */
 mercer_status dataset_check_shapes(mercer_context *context, Matrix x, Matrix y);
@@ -122,6 +127,14 @@ mercer_status model_finish(mercer_context *context, mercer_status status, mercer
 /* Checks that x is a view with the columns that the model's caller knows. */
 mercer_status model_check_columns(mercer_context *context, const mercer_model *model,
                                   const Matrix *x);
+
+/* Fails if a prediction has overflowed. */
+mercer_status model_check_predictions(mercer_context *context, Matrix out);
+
+/* Fails, saying why, if the model has no error bars. */
+mercer_status model_require_error_bars(mercer_context *context, const mercer_model *model);
+
+mercer_status check_interval_level(mercer_context *context, double level);
 
 /* Checks a caller's x, and gives the finite columns that the model's kind knows. */
 mercer_status model_accept_input(mercer_context *context, Arena *arena, const mercer_model *model,

@@ -78,6 +78,10 @@ mercer_status prior_fit(mercer_context *context, Arena *arena, State *state, con
                         int64_t dimension);
 mercer_status prior_open(mercer_context *context, State *state, FeatureMap *map);
 
+/* Checks a prior covariance L L', and gives L' with as many rows as its rank. */
+mercer_status prior_factor(mercer_context *context, Arena *arena, const Matrix *prior,
+                           int64_t dimension, Matrix *transposed);
+
 /* The leading rows of a factor that are not all zero, and at least 1. */
 int64_t factor_rank(const double *factor, int64_t size);
 

@@ -19,8 +19,8 @@ int64_t factor_rank(const double *factor, int64_t size) {
     return divide_up(end, size);
 }
 
-mercer_status prior_fit(mercer_context *context, Arena *arena, State *state, const Matrix *prior,
-                        int64_t dimension) {
+mercer_status prior_factor(mercer_context *context, Arena *arena, const Matrix *prior,
+                           int64_t dimension, Matrix *transposed) {
     static const ParameterType PRIOR = {"cov", .form = FORM_PRIOR};
     TRY(matrix_check_input(context, "prior", prior));
     TRY(matrix_check_output(context, "prior", prior, dimension, dimension));
@@ -34,10 +34,16 @@ mercer_status prior_fit(mercer_context *context, Arena *arena, State *state, con
     mercer_status status = covariance_factor(context, &cov, factor);
     if (status != MERCER_OK)
         return FAIL(context, status, "the prior's %s", context->message);
-    Matrix saved;
-    TRY(state_add_array(context, state, "prior_factor", factor_rank(factor, dimension), dimension,
-                        &saved));
-    matrix_copy(mercer_matrix_float64(factor, saved.rows, dimension), saved);
+    *transposed = mercer_matrix_float64(factor, factor_rank(factor, dimension), dimension);
+    return MERCER_OK;
+}
+
+mercer_status prior_fit(mercer_context *context, Arena *arena, State *state, const Matrix *prior,
+                        int64_t dimension) {
+    Matrix factor, saved;
+    TRY(prior_factor(context, arena, prior, dimension, &factor));
+    TRY(state_add_array(context, state, "prior_factor", factor.rows, dimension, &saved));
+    matrix_copy(factor, saved);
     return MERCER_OK;
 }
 
