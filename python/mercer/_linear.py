@@ -347,10 +347,10 @@ class Ridge(MultiOutputMixin, LinearModel):  # type: ignore[misc]
 
     @property
     def n_iter_(self) -> Array | None:
-        """For each target, 1 plus the steps of refinement, if `solver` names an iteration."""
+        """For each target, 1 plus the steps of refinement; None for "svd" and the like."""
         steps = 1 + self.report_["steps"]
-        iterative = self.solver in ("lsqr", "sag", "saga")
-        return np.full(self._model.target_count, steps) if iterative else None
+        counted = self.solver not in ("svd", "cholesky", "sparse_cg")
+        return np.full(self._model.target_count, steps) if counted else None
 
     @property
     def solver_(self) -> str:

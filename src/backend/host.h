@@ -33,7 +33,7 @@ mercer_status rows_add_to_triangle(mercer_context *context, const Rows *rows, Ma
  * then the squared norms of E's columns. If `twofold`, every step keeps twice float64's precision.
  */
 mercer_status rows_add_gradient(mercer_context *context, const Rows *rows, Matrix theta,
-                                bool twofold, Twofold *sums);
+                                Matrix low, Twofold *sums);
 
 /* out = A m, in any layout and precision. */
 mercer_status rows_multiply(mercer_context *context, const Rows *rows, Matrix m, Matrix out);

@@ -22,7 +22,7 @@ typedef struct Worker {
 typedef struct Pass {
     const Rows *rows;
     void (*visit)(const struct Pass *pass, const Worker *worker);
-    Matrix operand, out;
+    Matrix operand, low, out;
     bool by_columns; /* the blocks' layout */
     bool verbatim;   /* blocks are neither centred nor weighted */
     bool square;     /* the sums grow with the square of the width */
@@ -216,14 +216,14 @@ static inline void add_product(Twofolds sums, int64_t k, Twofold a, Twofold b) {
 }
 
 /* start - a . theta */
-static Twofold subtract_dot(Twofold start, Twofolds a, const double *theta, int64_t size) {
+static Twofold subtract_dot(Twofold start, Twofolds a, Twofolds theta, int64_t size) {
     double high[LANES] = {0}, low[LANES] = {0};
     for (int64_t first = 0; first < size; first += LANES) {
         int64_t count = min_int64(LANES, size - first);
 #pragma omp simd
         for (int64_t k = 0; k < count; k++)
             add_product((Twofolds){high, low}, k, (Twofold){a.high[first + k], a.low[first + k]},
-                        (Twofold){theta[first + k], 0});
+                        (Twofold){theta.high[first + k], theta.low[first + k]});
     }
     for (int64_t k = 0; k < min_int64(LANES, size); k++)
         start = twofold_add(start, (Twofold){-high[k], -low[k]});
@@ -245,7 +245,8 @@ static void visit_twofold_gradient(const Pass *pass, const Worker *worker) {
         Twofold weight = {rows->weights ? -rows->weights[worker->first + i] : -1, 0};
         for (int64_t j = 0; j < targets; j++) {
             Twofold error = exact_sum(matrix_get(worker->b, i, j), -rows->y_centre[j]);
-            error = subtract_dot(error, a, matrix_address(pass->operand, j, 0), size);
+            Twofolds theta = {matrix_address(pass->operand, j, 0), matrix_address(pass->low, j, 0)};
+            error = subtract_dot(error, a, theta, size);
             Twofold pull = twofold_multiply(weight, error);
             Twofolds sums = {matrix_address(worker->sums, j, 0),
                              matrix_address(worker->sums, targets + j, 0)};
@@ -258,11 +259,11 @@ static void visit_twofold_gradient(const Pass *pass, const Worker *worker) {
 }
 
 mercer_status rows_add_gradient(mercer_context *context, const Rows *rows, Matrix theta,
-                                bool twofold, Twofold *sums) {
+                                Matrix low, Twofold *sums) {
+    bool twofold = low.data != NULL;
     int64_t count = theta.rows * (theta.columns + 1);
     Pass pass = {rows,
-                 twofold ? visit_twofold_gradient : visit_gradient,
-                 theta,
+                 twofold ? visit_twofold_gradient : visit_gradient, theta, low,
                  .by_columns = !twofold && runs_down_columns(rows->x),
                  .verbatim = twofold,
                  .sum_rows = 2 * theta.rows,
@@ -289,9 +290,7 @@ mercer_status rows_multiply(mercer_context *context, const Rows *rows, Matrix m,
     if (m.columns == 0)
         return MERCER_OK;
     Pass pass = {rows,
-                 visit_product,
-                 m,
-                 out,
+                 visit_product, m, .out = out,
                  .by_columns = runs_down_columns(rows->x),
                  .sum_rows = min_int64(BLOCK_ROWS, out.rows),
                  .sum_columns = m.columns,

@@ -32,7 +32,7 @@ mercer_status summary_factor(mercer_context *context, Arena *arena, Summary *sum
 /* theta while it is being solved for: by rows, and about both of the rows' centres. */
 typedef struct Iterate {
     Matrix theta;     /* t x (1 + p) */
-    Matrix remainder; /* what refinement found that theta could not hold */
+    Matrix remainder; /* its low parts */
 } Iterate;
 
 /* Solves with the estimate's factor, shrinkage and lambdas, and refines as far as the factor's

@@ -136,6 +136,8 @@ static mercer_status compress(mercer_context *context, Arena *arena, const Summa
     int64_t width = summary->problem->design.width;
     Matrix r;
     TRY(summary_triangle(context, arena, summary, true, &r));
+    if (!isfinite(sum_of_squares(r)))
+        return design_explain_overflow(context, &summary->problem->design);
     ALLOCATE(context, arena, centred->offsets, r.columns - 1);
     for (int64_t j = 1; summary->rows.intercept && j < r.columns; j++)
         centred->offsets[j - 1] = *entry(r, 0, j) / *entry(r, 0, 0);

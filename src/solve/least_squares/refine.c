@@ -13,8 +13,7 @@ enum {
 static const double RESOLVED_RESIDUAL = 1e-7;
 
 typedef struct Gradient {
-    Matrix theta;
-    bool twofold;
+    Matrix theta, low;
     Twofold *sums;
 } Gradient;
 
@@ -22,7 +21,7 @@ static mercer_status add_gradient(mercer_context *context, const Rows *chunk, in
                                   void *user) {
     (void)first;
     const Gradient *gradient = user;
-    return rows_add_gradient(context, chunk, gradient->theta, gradient->twofold, gradient->sums);
+    return rows_add_gradient(context, chunk, gradient->theta, gradient->low, gradient->sums);
 }
 
 static mercer_status newton_step(mercer_context *context, Arena *arena, const Estimate *estimate,
@@ -46,7 +45,8 @@ static mercer_status measure(mercer_context *context, Arena *arena, const Summar
         const Twofold *sums = gradient.sums + j * (size + 1);
         TargetFit *fit = &estimate->targets[j];
         for (int64_t k = 0; k < size; k++) {
-            Twofold penalty = exact_product(k > 0 ? -fit->lambda : 0, *entry(gradient.theta, j, k));
+            Twofold w = {*entry(gradient.theta, j, k), gradient.low.data ? *entry(gradient.low, j, k) : 0};
+            Twofold penalty = twofold_multiply((Twofold){k > 0 ? -fit->lambda : 0, 0}, w);
             *entry(*slope, j, k) = twofold_round(twofold_add(sums[k], penalty));
         }
         fit->residual_squares = twofold_round(sums[size]);
@@ -77,9 +77,9 @@ static bool resolve_residuals(const Summary *summary, Matrix theta, Estimate *es
     return resolved;
 }
 
-/* Adds the step, keeping in its place what rounding leaves out. Returns its relative size. */
-static double take_step(const Summary *summary, const Estimate *estimate, Matrix theta,
-                        Matrix step) {
+/* Returns the step's relative size. */
+static double take_step(const Summary *summary, const Estimate *estimate, Iterate iterate, Matrix step) {
+    Matrix theta = iterate.theta;
     double largest = 0;
     for (int64_t j = 0; j < theta.rows; j++) {
         const TargetFit *fit = &estimate->targets[j];
@@ -88,9 +88,9 @@ static double take_step(const Summary *summary, const Estimate *estimate, Matrix
             largest = fmax(largest, sqrt(weighed_squares(summary, fit, step, j) / whole));
     }
     for (int64_t i = 0; i < theta.rows * theta.columns; i++) {
-        Twofold sum = exact_sum(entries(theta)[i], entries(step)[i]);
+        Twofold sum = exact_sum(entries(theta)[i], entries(iterate.remainder)[i] + entries(step)[i]);
         entries(theta)[i] = sum.high;
-        entries(step)[i] = sum.low;
+        entries(iterate.remainder)[i] = sum.low;
     }
     return largest;
 }
@@ -117,16 +117,17 @@ mercer_status refine(mercer_context *context, Arena *arena, const Summary *summa
 
     double last = 1, contraction = fmin(1, 16 * DBL_EPSILON * condition);
     for (bool done = false; !done;) {
-        Matrix slope;
-        TRY(measure(context, arena, summary, (Gradient){iterate->theta, twofold, NULL}, estimate,
+        Matrix slope, step;
+        Gradient gradient = {iterate->theta, twofold ? iterate->remainder : (Matrix){0}, NULL};
+        TRY(measure(context, arena, summary, gradient, estimate,
                     &slope));
-        TRY(newton_step(context, arena, estimate, slope, &iterate->remainder));
-        double change = take_step(summary, estimate, iterate->theta, iterate->remainder);
+        TRY(newton_step(context, arena, estimate, slope, &step));
+        double change = take_step(summary, estimate, *iterate, step);
         estimate->error = change * fmin(1, fmax(contraction, change / last));
         /* The intercept may be far smaller than the terms it is the difference of. */
         double goal = twofold ? DBL_EPSILON / 1e4 : 16 * DBL_EPSILON;
         done = ++estimate->steps == MOST_STEPS || estimate->error <= goal ||
-               change <= DBL_EPSILON || (estimate->steps > 2 && !(change < last / 2));
+               (estimate->steps > 2 && !(change < last / 2));
         last = change;
     }
     return MERCER_OK;
