@@ -29,11 +29,11 @@ mercer_status rows_add_moments(mercer_context *context, const Rows *rows, Matrix
  * stacked on [A B]. */
 mercer_status rows_add_to_triangle(mercer_context *context, const Rows *rows, Matrix r);
 
-/* With theta t x (1 + p), row-major, and E = B - A theta', adds to the t x (2 + p) sums E'A and
- * then the squared norms of E's columns. If `twofold`, every step keeps twice float64's precision.
- */
-mercer_status rows_add_gradient(mercer_context *context, const Rows *rows, Matrix theta,
-                                Matrix low, Twofold *sums);
+/* With theta t x (1 + p), row-major, and E = B - A theta', adds to each of the t rows of `sums`
+ * that of E'A and then the squared norm of E's column. If `low` has data, it holds theta's low
+ * parts, and every step keeps twice float64's precision. */
+mercer_status rows_add_gradient(mercer_context *context, const Rows *rows, Matrix theta, Matrix low,
+                                Twofold *sums);
 
 /* out = A m, in any layout and precision. */
 mercer_status rows_multiply(mercer_context *context, const Rows *rows, Matrix m, Matrix out);

@@ -88,7 +88,9 @@ def test_automatic_fits_do_not_depend_on_units(mercer, table, model, flag):
     mercer.save("train.csv", table * [*units, 1] + [0, 1000, 0, 0], "a,b,c,y")
     report = fit(mercer, "--model", model, flag, "auto")
     np.testing.assert_allclose(column(report)[1:] * units, column(expected)[1:], 1e-4)
-    again = fit(mercer, "--model", "ridge", "--lambda", report["lambda"], "--scale", report["scale"])
+    again = fit(
+        mercer, "--model", "ridge", "--lambda", report["lambda"], "--scale", report["scale"]
+    )
     np.testing.assert_allclose(column(again), column(report), 1e-9)
 
 

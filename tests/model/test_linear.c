@@ -3,7 +3,8 @@
 static const double X[] = {1, 2, 3}, Y[] = {1, 2, 2};
 
 static mercer_dataset three_points(void) {
-    return (mercer_dataset){.x = mercer_matrix_float64(X, 3, 1), .y = mercer_matrix_float64(Y, 3, 1)};
+    return (mercer_dataset){.x = mercer_matrix_float64(X, 3, 1),
+                            .y = mercer_matrix_float64(Y, 3, 1)};
 }
 
 static Matrix array_of(Fixture *f, const mercer_model *model, const char *name) {
@@ -121,8 +122,9 @@ static void error_bars_check_their_arguments(void **state) {
                  MERCER_INVALID_ARGUMENT, "level is 95");
     assert_fails(f, mercer_linear_covariance(f->context, model, 0, &bars.upper),
                  MERCER_INVALID_ARGUMENT, "must be 2 x 2");
-    assert_fails(f, mercer_model_predict_error_bars(f->context, fit(f, "rbf", data), &data.x, 0.9, &bars),
-                 MERCER_INVALID_ARGUMENT, "has no error bars");
+    assert_fails(
+        f, mercer_model_predict_error_bars(f->context, fit(f, "rbf", data), &data.x, 0.9, &bars),
+        MERCER_INVALID_ARGUMENT, "has no error bars");
 }
 
 int main(void) {

@@ -138,7 +138,7 @@ static void loading_names_the_file_and_the_cause(void **state) {
     assert_fails(f, mercer_model_load(f->context, ".", &model), MERCER_IO_ERROR, "Is a directory");
     mercer_dataset wide = {.x = random_matrix(f, MERCER_FLOAT64, 10, 2000),
                            .y = random_matrix(f, MERCER_FLOAT64, 10, 1)};
-    assert_ok(f, mercer_model_save(f->context, fit(f, "linear", wide), "model"));
+    assert_ok(f, mercer_model_save(f->context, fit(f, "rbf(l=50)", wide), "model"));
     mercer_context_set_memory(f->context, 100000);
     assert_fails(f, mercer_model_load(f->context, "model", &model), MERCER_OUT_OF_MEMORY,
                  "the model needs 160 kB");

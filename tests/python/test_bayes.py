@@ -45,7 +45,9 @@ def test_open_variances_have_the_greatest_evidence(rng, given):
     for name in best.keys() - given.keys():
         for factor in (0.99, 1.01):
             other = BayesianLinearRegression(**{**best, name: factor * best[name]})
-            assert other.set_params(fit_intercept=True).fit(X, y).log_evidence_ < model.log_evidence_
+            assert (
+                other.set_params(fit_intercept=True).fit(X, y).log_evidence_ < model.log_evidence_
+            )
 
 
 def test_each_target_has_its_own_variances(rng):

@@ -66,7 +66,9 @@ def test_worked_values():
 def test_matches_scikit_learn(rng, shape, intercept, alpha):
     X, y = problem(rng, *shape, targets=3)
     weights = rng.uniform(0.1, 2, len(X))
-    name, arguments = ("LinearRegression", ()) if alpha is None else ("Ridge", (np.array(alpha)[()],))
+    name, arguments = (
+        ("LinearRegression", ()) if alpha is None else ("Ridge", (np.array(alpha)[()],))
+    )
     ours, theirs = (
         getattr(module, name)(*arguments, fit_intercept=intercept).fit(X, y, weights)
         for module in (mercer, linear_model)

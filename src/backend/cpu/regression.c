@@ -258,12 +258,14 @@ static void visit_twofold_gradient(const Pass *pass, const Worker *worker) {
     }
 }
 
-mercer_status rows_add_gradient(mercer_context *context, const Rows *rows, Matrix theta,
-                                Matrix low, Twofold *sums) {
+mercer_status rows_add_gradient(mercer_context *context, const Rows *rows, Matrix theta, Matrix low,
+                                Twofold *sums) {
     bool twofold = low.data != NULL;
     int64_t count = theta.rows * (theta.columns + 1);
     Pass pass = {rows,
-                 twofold ? visit_twofold_gradient : visit_gradient, theta, low,
+                 twofold ? visit_twofold_gradient : visit_gradient,
+                 theta,
+                 low,
                  .by_columns = !twofold && runs_down_columns(rows->x),
                  .verbatim = twofold,
                  .sum_rows = 2 * theta.rows,
@@ -290,7 +292,9 @@ mercer_status rows_multiply(mercer_context *context, const Rows *rows, Matrix m,
     if (m.columns == 0)
         return MERCER_OK;
     Pass pass = {rows,
-                 visit_product, m, .out = out,
+                 visit_product,
+                 m,
+                 .out = out,
                  .by_columns = runs_down_columns(rows->x),
                  .sum_rows = min_int64(BLOCK_ROWS, out.rows),
                  .sum_columns = m.columns,

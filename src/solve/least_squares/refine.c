@@ -45,7 +45,8 @@ static mercer_status measure(mercer_context *context, Arena *arena, const Summar
         const Twofold *sums = gradient.sums + j * (size + 1);
         TargetFit *fit = &estimate->targets[j];
         for (int64_t k = 0; k < size; k++) {
-            Twofold w = {*entry(gradient.theta, j, k), gradient.low.data ? *entry(gradient.low, j, k) : 0};
+            Twofold w = {*entry(gradient.theta, j, k),
+                         gradient.low.data ? *entry(gradient.low, j, k) : 0};
             Twofold penalty = twofold_multiply((Twofold){k > 0 ? -fit->lambda : 0, 0}, w);
             *entry(*slope, j, k) = twofold_round(twofold_add(sums[k], penalty));
         }
@@ -78,7 +79,8 @@ static bool resolve_residuals(const Summary *summary, Matrix theta, Estimate *es
 }
 
 /* Returns the step's relative size. */
-static double take_step(const Summary *summary, const Estimate *estimate, Iterate iterate, Matrix step) {
+static double take_step(const Summary *summary, const Estimate *estimate, Iterate iterate,
+                        Matrix step) {
     Matrix theta = iterate.theta;
     double largest = 0;
     for (int64_t j = 0; j < theta.rows; j++) {
@@ -88,7 +90,8 @@ static double take_step(const Summary *summary, const Estimate *estimate, Iterat
             largest = fmax(largest, sqrt(weighed_squares(summary, fit, step, j) / whole));
     }
     for (int64_t i = 0; i < theta.rows * theta.columns; i++) {
-        Twofold sum = exact_sum(entries(theta)[i], entries(iterate.remainder)[i] + entries(step)[i]);
+        Twofold sum =
+            exact_sum(entries(theta)[i], entries(iterate.remainder)[i] + entries(step)[i]);
         entries(theta)[i] = sum.high;
         entries(iterate.remainder)[i] = sum.low;
     }
@@ -119,8 +122,7 @@ mercer_status refine(mercer_context *context, Arena *arena, const Summary *summa
     for (bool done = false; !done;) {
         Matrix slope, step;
         Gradient gradient = {iterate->theta, twofold ? iterate->remainder : (Matrix){0}, NULL};
-        TRY(measure(context, arena, summary, gradient, estimate,
-                    &slope));
+        TRY(measure(context, arena, summary, gradient, estimate, &slope));
         TRY(newton_step(context, arena, estimate, slope, &step));
         double change = take_step(summary, estimate, *iterate, step);
         estimate->error = change * fmin(1, fmax(contraction, change / last));
