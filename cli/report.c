@@ -96,7 +96,6 @@ static void print_entries(json_t *report) {
 }
 
 static void take_report(Job *job, json_t *report) {
-    json_decref(job->report);
     job->report = report;
     if (!report)
         fail(job, "out of memory");
