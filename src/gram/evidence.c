@@ -35,6 +35,9 @@ static mercer_status evaluate(mercer_context *context, Arena *arena, Arena *scra
     TRY(progress_within(context, whole, 1.0 / 3, 0.95));
     TRY(likelihood_differentiate(context, &evidence->likelihood, &factor, evidence->precisions));
     TRY(cholesky_diagonal(context, &factor, evidence->noise_gradient));
+    for (int64_t i = 0; i < n; i++)
+        evidence->rounding =
+            hypot(evidence->rounding, 4 * DBL_EPSILON * a.diagonal[i] * evidence->precisions[i]);
     TRY(progress_within(context, whole, 0.95, 1));
     return basis_parameter_gradient(context, arena, basis, problem->x, &factor,
                                     &evidence->gradient);

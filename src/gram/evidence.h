@@ -26,6 +26,7 @@ typedef struct Evidence {
     ProgramGradient gradient;
     double *noise_gradient; /* with respect to each row's variance */
     double *precisions;     /* as in likelihood_differentiate */
+    double rounding;        /* about the error that rounding A leaves in the log evidence */
 
     /* The average information (Gilmour, Thompson and Cullis 1995), per nudge squared: entry (k, l)
      * is alpha' D_k P D_l alpha / 2, where nudge k adds D_k to A. It is positive semi-definite, and

@@ -5,5 +5,5 @@ target_sources(mercer_objects PRIVATE
   gp_state.c gp_textbook.c gp_update.c input.c kernel_ridge.c levels.c model.c repair.c repeats.c
   ridge_hold_out.c ridge_report.c ridge_samples.c ridge_search.c ridge_trials.c ridge_tuning.c
   rows.c scores.c storage.c svm.c svm_machine.c svm_predict.c svm_probability.c tuning.c
-  tuning_block.c tuning_literal.c tuning_rows.c tuning_search.c tuning_starts.c)
+  tuning_block.c tuning_flats.c tuning_literal.c tuning_rows.c tuning_search.c tuning_starts.c)
 add_subdirectory(linear)

@@ -1,6 +1,6 @@
 /* The search explores on a small sample, where evaluations cost little, and follows the best summit
  * through samples three times as large each, where a few steps suffice. */
-#include "model/tuning_search.h"
+#include "model/tuning_flats.h"
 #include "solve/cholesky.h"
 
 #include <math.h>
@@ -19,64 +19,8 @@ enum {
 /* In log evidence. Parameters that lose 0.5 are one standard error away. */
 static const double ROUGH_GAIN = 0.1, FINAL_GAIN = 0.02, LITERAL_GAIN = 1e-4;
 
-/* Curvatures below which the data says little about a parameter, and nothing. */
-static const double UNSETTLED = 1, FLAT = 0.1;
-
 /* A model whose held-out error is above this share of the variance has found nothing yet. */
 static const double NOTHING_FOUND = 0.9;
-
-static double curvature_of(const Search *search, const Summit *summit, int64_t k) {
-    return summit->position.curvature[k * (search->count + 1)];
-}
-
-/* The logarithm of a length over its natural start. */
-static double elongation(const FreeParameter *item, double theta) {
-    return (theta - item->natural) / item->stretch;
-}
-
-static double shorten(const FreeParameter *item, double theta, double most_elongation) {
-    bool too_long = item->role == ROLE_LENGTH && elongation(item, theta) > most_elongation;
-    return too_long ? item->natural + item->stretch * most_elongation : theta;
-}
-
-/* What a small sample switched off lies where the evidence is flat, and no gradient would bring it
- * back. So it returns to where a larger sample can feel it. */
-static void revive(const Search *search, Summit *summit) {
-    for (int64_t k = 0; k < search->count; k++) {
-        const FreeParameter *item = &search->items[k];
-        double *theta = &summit->position.theta[k];
-        if (curvature_of(search, summit, k) <= UNSETTLED)
-            *theta = item->role == ROLE_AMPLITUDE ? fmax(*theta, item->natural)
-                                                  : shorten(item, *theta, M_LN2);
-    }
-}
-
-/* The evidence flattens as a length grows, so the climb ends before the bound. One evaluation tells
- * whether the long lengths that are flat, and those past an elongation, may as well be there. */
-static mercer_status settle_lengths(mercer_context *context, Arena *arena, Search *search,
-                                    double vast, Summit *summit) {
-    Position settled = {0};
-    ALLOCATE(context, arena, settled.theta, search->count);
-    ALLOCATE(context, arena, settled.gradient, search->count);
-    bool moved = false;
-    for (int64_t k = 0; k < search->count; k++) {
-        const FreeParameter *item = &search->items[k];
-        double theta = summit->position.theta[k];
-        double least = curvature_of(search, summit, k) <= FLAT ? log(3) : vast;
-        bool idle = item->role == ROLE_LENGTH && elongation(item, theta) > least;
-        settled.theta[k] = idle ? free_parameter_longest(item) : theta;
-        moved |= settled.theta[k] != theta;
-    }
-    if (!moved)
-        return MERCER_OK;
-    BlockScore score;
-    TRY(search_evaluate(context, search, &settled, &score));
-    if (settled.value > summit->position.value - (search->pool.problem->literal ? 0 : ROUGH_GAIN)) {
-        summit->position.theta = settled.theta;
-        summit->score = score;
-    }
-    return MERCER_OK;
-}
 
 static mercer_status start_from(mercer_context *context, const Search *search, const Tuning *warm,
                                 Summit *summit) {
@@ -84,9 +28,10 @@ static mercer_status start_from(mercer_context *context, const Search *search, c
     if (warm)
         TRY(free_parameters_read(context, &search->parameters, warm->kernel, theta));
     for (int64_t k = 0; k < search->count; k++) {
-        double start = !warm                        ? search->items[k].start
-                       : search_is_noise(search, k) ? log(warm->noise)
-                                                    : shorten(&search->items[k], theta[k], log(30));
+        double start = !warm ? search->items[k].start
+                       : search_is_noise(search, k)
+                           ? log(warm->noise)
+                           : length_shortened(&search->items[k], theta[k], log(30));
         theta[k] = search_clamp(search, k, start);
     }
     return MERCER_OK;
@@ -121,7 +66,7 @@ static mercer_status run_stage(mercer_context *context, Arena *arena, Tuner *tun
     Search *search = &tuner->search;
     Summit *summit = &tuner->summit;
     if (!first)
-        revive(search, summit);
+        summit_revive(search, summit);
     free_parameters_relevance(&search->parameters, summit->position.theta, tuner->rates,
                               tuner->irrelevant);
     TRY(pool_sample(context, arena, &search->pool, size, tuner->rates, &search->sample));
@@ -198,12 +143,10 @@ mercer_status tuning_run(mercer_context *context, Arena *arena, const TuningProb
         search->span = progress_current_span(context);
         TRY(run_stage(context, arena, &tuner, sizes[stage], stage == stages - 1, stage == 0));
     }
-    if (summit->position.value > -INFINITY) {
-        TRY(settle_lengths(context, arena, search, log(100), summit));
-        TRY(settle_lengths(context, arena, search, INFINITY, summit));
-    } else {
+    if (summit->position.value > -INFINITY)
+        TRY(summit_settle(context, arena, search, summit));
+    else
         TRY(start_from(context, search, NULL, summit));
-    }
     TRY(progress_span(context, whole.start, whole.end));
     return summarise(context, arena, &tuner, tuning);
 }

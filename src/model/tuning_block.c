@@ -126,6 +126,7 @@ static mercer_status add_derivatives(mercer_context *context, Arena *arena, cons
     for (int64_t k = 0; k < scorer->block->sets.count; k++)
         for (int64_t r = 0; r < set_rows(scorer, k).count; r++)
             tally_row(scorer, k, selected(set_rows(scorer, k), r), &tally);
+    score->rounding = scorer->evidence.rounding;
     score->loo_rmse = sqrt(tally.squares / tally.held_out);
     score->loo_coverage95 = tally.covered / tally.held_out;
 
@@ -173,7 +174,7 @@ static mercer_status run(mercer_context *context, Arena *arena, Scorer *scorer, 
 mercer_status block_score(mercer_context *context, const Pool *pool, const Block *block,
                           const Hyperparameters *at, BlockScore *score, double *gradient,
                           double *curvature) {
-    *score = (BlockScore){-INFINITY, 0, NAN, NAN};
+    *score = (BlockScore){-INFINITY, 0, NAN, NAN, 0};
     Arena arena = {0};
     Scorer scorer = {.pool = pool, .block = block, .at = at};
     return arena_finish(&arena, run(context, &arena, &scorer, score, gradient, curvature));

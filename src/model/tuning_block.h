@@ -23,7 +23,7 @@ typedef struct Hyperparameters {
 typedef struct BlockScore {
     double log_evidence; /* -infinity if the covariance is not definite */
     int64_t rows;
-    double loo_rmse, loo_coverage95; /* only with the gradient */
+    double loo_rmse, loo_coverage95, rounding; /* only with the gradient */
 } BlockScore;
 
 /* Adds to the gradient unless it is NULL, and to the curvature if there are nudges. */

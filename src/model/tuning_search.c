@@ -118,13 +118,14 @@ static mercer_status evaluate(mercer_context *context, Arena *arena, Search *sea
         TRY(nudge(context, arena, search, position->theta, &at));
     }
     Span whole = progress_current_span(context);
-    position->value = 0;
+    position->value = position->rounding = 0;
     for (int b = 0; b < search->sample.block_count && position->value > -INFINITY; b++) {
         BlockScore score;
         TRY(progress_within(context, whole, b > 0, 1));
         TRY(block_score(context, &search->pool, &search->sample.blocks[b], &at, &score,
                         position->gradient, position->curvature));
         position->value += score.log_evidence;
+        position->rounding += score.rounding;
         if (b == 0)
             *first = score;
     }
@@ -133,7 +134,7 @@ static mercer_status evaluate(mercer_context *context, Arena *arena, Search *sea
 
 mercer_status search_evaluate(mercer_context *context, Search *search, Position *position,
                               BlockScore *score) {
-    *score = (BlockScore){-INFINITY, 0, NAN, NAN};
+    *score = (BlockScore){-INFINITY, 0, NAN, NAN, 0};
     Arena arena = {0};
     mercer_status status = arena_finish(&arena, evaluate(context, &arena, search, position, score));
     if (status != MERCER_NUMERICAL_ERROR)
@@ -156,6 +157,7 @@ static mercer_status evaluate_for_ascent(mercer_context *context, void *self, bo
     BlockScore score;
     TRY(search_evaluate(context, climb->search, &wanted, &score));
     position->value = wanted.value;
+    position->rounding = wanted.rounding;
     if (wanted.value > climb->highest || climb->highest == -INFINITY) {
         climb->highest = wanted.value;
         climb->summit->score = score;

@@ -130,7 +130,7 @@ static mercer_status climb(mercer_context *context, Climber *climber, AscentLimi
         guess_curvature(climber->count, best);
     for (int64_t done = 1;; done++) {
         double promised = propose(climber);
-        *converged = !(promised >= limits.gain);
+        *converged = !(promised >= fmax(limits.gain, best->rounding));
         if (*converged || done >= limits.evaluations)
             return MERCER_OK;
         bool with_curvature =
@@ -153,6 +153,7 @@ mercer_status position_create(mercer_context *context, Arena *arena, int64_t cou
     ALLOCATE(context, arena, position->gradient, count);
     ALLOCATE(context, arena, position->curvature, count * count);
     position->value = -INFINITY;
+    position->rounding = 0;
     return MERCER_OK;
 }
 
@@ -162,6 +163,7 @@ void position_copy(int64_t count, const Position *source, Position *destination)
     memcpy(destination->gradient, source->gradient, bytes);
     memmove(destination->curvature, source->curvature, (size_t)count * bytes);
     destination->value = source->value;
+    destination->rounding = source->rounding;
 }
 
 static mercer_status run(mercer_context *context, Arena *arena, const Objective *objective,

@@ -10,6 +10,7 @@ typedef struct Position {
     double *theta;
     double value; /* -infinity where the function is not defined; then the rest is not set */
     double *gradient;
+    double rounding;   /* the value's likely error: a smaller gain is not sought */
     double *curvature; /* count x count: a positive semi-definite guess at minus the Hessian */
 } Position;
 
