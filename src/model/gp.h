@@ -7,6 +7,7 @@
 #ifndef MERCER_MODEL_GP_H
 #define MERCER_MODEL_GP_H
 
+#include "gram/features/map.h"
 #include "model/expansion.h"
 #include "model/tuning.h"
 #include "solve/likelihood.h"
@@ -48,6 +49,14 @@ typedef struct Posterior {
     double jitter;
 } Posterior;
 
+/* For a kernel of finite rank. Its posterior has no factor, and of the likelihood only T. */
+typedef struct WeightSpace {
+    FeatureMap map;
+    Matrix theta; /* without data, if the model is in function space */
+    Matrix centre, slope_units;
+    double log_evidence;
+} WeightSpace;
+
 typedef struct Gp {
     OpenExpansion expansion; /* on the first of each set of equal rows */
     mercer_gp_mean mean;
@@ -56,6 +65,7 @@ typedef struct Gp {
     Matrix noises; /* each row's variance */
     Matrix groups; /* each row's place among the distinct ones, or -1 if it has no weight */
     Merged merged;
+    WeightSpace space;
 
     int64_t term_count;
     const char **component_names;
@@ -69,6 +79,14 @@ extern const mercer_option *const GP_RECORDED_OPTIONS;
 
 static inline double gp_scale(const Gp *gp, int64_t target) {
     return matrix_get(gp->target_scales, 0, target);
+}
+
+static inline bool gp_has_weights(const Gp *gp) {
+    return gp->space.theta.data != NULL;
+}
+
+static inline int64_t gp_slope_count(const Gp *gp) {
+    return gp->expansion.slopes.rows;
 }
 
 static inline int64_t gp_group(const Gp *gp, int64_t row) {
@@ -129,6 +147,9 @@ mercer_status gp_posterior(mercer_context *context, const Gp *gp, const Posterio
 
 int64_t gp_trend_rank(const Gp *gp, const Posterior *posterior);
 
+/* The log evidence of all rows in the targets' own units, from that of the merged ones. */
+double gp_whole_evidence(const Gp *gp, double merged_evidence, int64_t trend_rank);
+
 double gp_log_evidence(const Gp *gp, const Posterior *posterior);
 
 /* gp_solve.c */
@@ -141,7 +162,19 @@ mercer_status gp_require_definite(mercer_context *context, const Program *progra
 mercer_status gp_solve(mercer_context *context, mercer_model *model, Gp *gp, Matrix rows,
                        bool fit_scales);
 
-/* Records the means and the report of a posterior that was made in another way. */
+/* For the merged targets. */
+typedef struct Means {
+    Matrix alpha, beta;
+} Means;
+
+/* Gives each target the scale of greatest evidence, which makes its error bars its own, and merges
+ * the rows again. The means do not depend on it. */
+mercer_status gp_fit_scales(mercer_context *context, mercer_model *model, Gp *gp, Matrix alpha);
+
+mercer_status gp_record_solution(mercer_context *context, mercer_model *model, const Gp *gp,
+                                 Means means, const char *solver);
+
+/* Marks a posterior with its factor and likelihood as ready, and records its solution. */
 mercer_status gp_adopt_posterior(mercer_context *context, mercer_model *model, Gp *gp);
 
 /* gp_spread.c */
@@ -150,8 +183,13 @@ mercer_status gp_adopt_posterior(mercer_context *context, mercer_model *model, G
 typedef struct Part {
     const Gp *gp;
     const Posterior *posterior; /* NULL for the prior */
-    const Basis *basis;         /* NULL for the mean function alone */
+    const Basis *basis;         /* NULL for the mean function alone, and in weight space */
     bool trend;
+    int64_t first_feature, end_feature; /* in weight space */
+
+    /* For variances: what to add to them, and a precomputed kernel's column of k(x, x). */
+    double noise;
+    Matrix similarities;
 } Part;
 
 /* For a block of points, a row for each. Both are on the host. */
@@ -166,12 +204,16 @@ mercer_status gp_whole(mercer_context *context, const Gp *gp, bool prior, Part *
 mercer_status gp_project(mercer_context *context, Arena *arena, const Part *part, Matrix x,
                          Projection *projection);
 
-/* How many rows to project at once. */
-int64_t gp_block_rows(const Gp *gp, int64_t rows);
+/* Is given a view of some rows, their rows of the output, and an arena for the block. */
+typedef mercer_status BlockWork(mercer_context *context, Arena *arena, const Part *part, Matrix x,
+                                Matrix out);
 
-/* out (m x t) = the variances for the query's raw rows. */
-mercer_status gp_variance(mercer_context *context, const Part *part, const mercer_gp_query *query,
-                          Matrix out);
+/* Works through the raw rows x in bounded memory, as a stage of progress. */
+mercer_status gp_in_blocks(mercer_context *context, const char *stage, BlockWork *work,
+                           const Part *part, Matrix x, Matrix out);
+
+/* out (m x t) = the variances at the raw rows x. */
+mercer_status gp_variance(mercer_context *context, const Part *part, Matrix x, Matrix out);
 
 mercer_status gp_allocate_square(mercer_context *context, Arena *arena, int64_t size,
                                  Matrix *square);
@@ -199,5 +241,33 @@ mercer_status gp_name_components(mercer_context *context, mercer_model *model, G
 /* out (m x t) = the mean function at the raw rows x. */
 mercer_status gp_mean_function(mercer_context *context, Arena *arena, const Gp *gp, Matrix x,
                                Matrix out);
+
+/* gp_weights_fit.c */
+
+bool gp_suits_weights(const mercer_model *model, const Gp *gp);
+
+/* As gp_solve. Leaves *solved false if function space must serve after all. */
+mercer_status gp_solve_weights(mercer_context *context, mercer_model *model, Gp *gp,
+                               bool fit_scales, bool *solved);
+
+/* gp_weights.c */
+
+mercer_status gp_read_weights(mercer_context *context, mercer_model *model, Gp *gp);
+
+/* out = the features of the mean's slopes, and then the kernel's, for a view x. `self` is the Gp.
+ */
+mercer_status gp_features(mercer_context *context, const void *self, Matrix x, Matrix out);
+
+/* The part's h, for a view x. */
+mercer_status gp_weight_terms(mercer_context *context, Arena *arena, const Part *part, Matrix x,
+                              Matrix *terms);
+
+/* out = the derivative of pulls . h with respect to the view x, row by row. */
+mercer_status gp_weight_pull_back(mercer_context *context, const Gp *gp, Matrix x, Matrix pulls,
+                                  Matrix out);
+
+/* These take raw rows. */
+mercer_status gp_weight_mean(mercer_context *context, const Part *part, Matrix x, Matrix out);
+mercer_status gp_weight_gradient(mercer_context *context, const Part *part, Matrix x, Matrix out);
 
 #endif

@@ -61,8 +61,14 @@ mercer_status gp_mean_function(mercer_context *context, Arena *arena, const Gp *
 static mercer_status prepare_term(mercer_context *context, Arena *arena, const mercer_model *model,
                                   int64_t index, Part *part) {
     mercer_kernel summand = {.root = first_term(model->kernel)};
-    for (int64_t k = 0; k < index; k++)
-        summand.root = summand.root->next;
+    bool has_weights = gp_has_weights(part->gp);
+    for (int64_t k = 0; k <= index; k++) {
+        summand.root = k > 0 ? summand.root->next : summand.root;
+        part->first_feature = part->end_feature;
+        part->end_feature += has_weights ? exact_dimension(&summand, model->column_count) : 0;
+    }
+    if (has_weights)
+        return MERCER_OK;
     Program *program;
     Basis *basis;
     ALLOCATE(context, arena, program, 1);
@@ -78,6 +84,8 @@ static mercer_status component_mean(mercer_context *context, Arena *arena, const
     const Gp *gp = part->gp;
     if (part->trend)
         return gp_mean_function(context, arena, gp, x, out);
+    if (gp_has_weights(gp))
+        return gp_weight_mean(context, part, x, out);
     TRY(expansion_view(context, arena, &gp->expansion, &x));
     TRY(progress_begin(context, "predicting"));
     TRY(basis_multiply(context, part->basis, &x, gp->expansion.coefficients, out));
@@ -86,7 +94,7 @@ static mercer_status component_mean(mercer_context *context, Arena *arena, const
 
 static mercer_status component_std(mercer_context *context, Part *part, Matrix x, Matrix out) {
     TRY(gp_posterior(context, part->gp, &part->posterior));
-    TRY(gp_variance(context, part, &(mercer_gp_query){.x = x}, out));
+    TRY(gp_variance(context, part, x, out));
     for (int64_t i = 0; i < out.rows; i++)
         for (int64_t j = 0; j < out.columns; j++)
             matrix_set(out, i, j, sqrt(matrix_get(out, i, j)));

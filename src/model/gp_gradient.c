@@ -28,9 +28,11 @@ static mercer_status own_gradient(mercer_context *context, Arena *arena, const P
     return weighted_gradient(context, arena, &basis, x, identity, out);
 }
 
-/* out = half of the first two terms. The projection's `explained` is overwritten. */
-static mercer_status kernel_terms(mercer_context *context, Arena *arena, const Part *part, Matrix x,
-                                  const Projection *projection, Matrix out) {
+/* out = half of the derivative, with T g in `pulls`. The projection's `explained` is overwritten.
+ */
+static mercer_status function_terms(mercer_context *context, Arena *arena, const Part *part,
+                                    Matrix x, const Projection *projection, Matrix pulls,
+                                    Matrix out) {
     const Posterior *posterior = part->posterior;
     const Backend *backend = part->basis->backend;
     Matrix weights = projection->explained, device, cross;
@@ -48,8 +50,12 @@ static mercer_status kernel_terms(mercer_context *context, Arena *arena, const P
                                                 matrix_rows(x, first, count),
                                                 matrix_rows(out, first, count))));
     }
-    for (int64_t k = 0; k < x.rows * x.columns; k++)
-        entries(out)[k] -= entries(cross)[k];
+    for (int64_t i = 0; i < x.rows; i++) {
+        for (int64_t k = 0; k < x.columns; k++) {
+            double trend = k < gp_slope_count(part->gp) ? matrix_get(pulls, i, 1 + k) : 0;
+            matrix_set(out, i, k, matrix_get(out, i, k) - matrix_get(cross, i, k) + trend);
+        }
+    }
     return MERCER_OK;
 }
 
@@ -58,17 +64,17 @@ static mercer_status block_gradient(mercer_context *context, Arena *arena, const
     const Gp *gp = part->gp;
     Matrix t = part->posterior->likelihood.t, half, pulls;
     Projection projection;
-    TRY(expansion_view(context, arena, &gp->expansion, &x));
+
     TRY(gp_project(context, arena, part, x, &projection));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, x.columns, &half));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, t.rows, &pulls));
     TRY(host_multiply(context, 1, projection.added, matrix_transposed(t), 0, pulls));
-    TRY(kernel_terms(context, arena, part, x, &projection, half));
+    TRY(gp_has_weights(gp) ? gp_weight_pull_back(context, gp, x, pulls, half)
+                           : function_terms(context, arena, part, x, &projection, pulls, half));
     int64_t targets = gp->target_scales.columns;
     for (int64_t i = 0; i < x.rows; i++) {
         for (int64_t k = 0; k < x.columns; k++) {
-            double trend = gp->mean == MERCER_MEAN_LINEAR ? matrix_get(pulls, i, 1 + k) : 0;
-            double slope = 2 * (matrix_get(half, i, k) + trend);
+            double slope = 2 * matrix_get(half, i, k);
             for (int64_t j = 0; j < targets; j++)
                 matrix_set(out, i, k * targets + j, slope * gp_scale(gp, j) * gp_scale(gp, j));
         }
@@ -82,18 +88,7 @@ static mercer_status variance_gradient(mercer_context *context, const mercer_mod
     const Gp *gp = model->predictor;
     Part part;
     TRY(gp_whole(context, gp, false, &part));
-    int64_t block = gp_block_rows(gp, x.rows);
-    TRY(progress_begin(context, "differentiating the variance"));
-    for (int64_t first = 0; first < x.rows; first += block) {
-        int64_t count = min_int64(block, x.rows - first);
-        double done = (double)first / (double)x.rows;
-        TRY(progress_span(context, done, done));
-        Arena arena = {0};
-        TRY(arena_finish(&arena,
-                         block_gradient(context, &arena, &part, matrix_rows(x, first, count),
-                                        matrix_rows(out, first, count))));
-    }
-    return progress_end(context);
+    return gp_in_blocks(context, "differentiating the variance", block_gradient, &part, x, out);
 }
 
 mercer_status mercer_gp_variance_gradient(mercer_context *context, const mercer_model *model,

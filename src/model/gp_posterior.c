@@ -106,21 +106,29 @@ mercer_status gp_posterior(mercer_context *context, const Gp *gp, const Posterio
 }
 
 int64_t gp_trend_rank(const Gp *gp, const Posterior *posterior) {
+    if (gp_has_weights(gp))
+        return gp->merged.trend.columns;
     int64_t rank = 0;
     for (int64_t k = 0; k < gp->merged.trend.columns; k++)
         rank += matrix_get(posterior->likelihood.t, k, k) != 0;
     return rank;
 }
 
-double gp_log_evidence(const Gp *gp, const Posterior *posterior) {
+double gp_whole_evidence(const Gp *gp, double merged_evidence, int64_t trend_rank) {
     const Merged *merged = &gp->merged;
     if (merged->contradictory)
         return -INFINITY;
-    double freedom = (double)(merged->measurements - gp_trend_rank(gp, posterior));
-    double sum = posterior->likelihood.log_evidence;
+    double freedom = (double)(merged->measurements - trend_rank);
+    double sum = merged_evidence;
     for (int64_t j = 0; j < merged->y.columns; j++)
         sum += merged->log_normaliser - merged->scatter[j] / 2 - freedom * log(gp_scale(gp, j));
     return sum;
+}
+
+double gp_log_evidence(const Gp *gp, const Posterior *posterior) {
+    if (gp_has_weights(gp))
+        return gp->space.log_evidence;
+    return gp_whole_evidence(gp, posterior->likelihood.log_evidence, gp_trend_rank(gp, posterior));
 }
 
 mercer_status mercer_gp_log_evidence(mercer_context *context, const mercer_model *model,

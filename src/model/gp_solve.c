@@ -7,11 +7,6 @@
 
 #include <math.h>
 
-/* Both are for the merged targets. */
-typedef struct Means {
-    Matrix alpha, beta;
-} Means;
-
 static mercer_status record_means(mercer_context *context, mercer_model *model, const Gp *gp,
                                   Means means) {
     const OpenExpansion *e = &gp->expansion;
@@ -62,23 +57,26 @@ static mercer_status record_report(mercer_context *context, mercer_model *model,
     return MERCER_OK;
 }
 
+mercer_status gp_record_solution(mercer_context *context, mercer_model *model, const Gp *gp,
+                                 Means means, const char *solver) {
+    TRY(record_means(context, model, gp, means));
+    return record_report(context, model, gp, solver);
+}
+
 mercer_status gp_adopt_posterior(mercer_context *context, mercer_model *model, Gp *gp) {
     const Likelihood *likelihood = &gp->posterior->likelihood;
     gp->posterior->state = POSTERIOR_READY;
-    TRY(record_means(context, model, gp, (Means){likelihood->alpha, likelihood->beta}));
-    return record_report(context, model, gp, "float64 Cholesky");
+    return gp_record_solution(context, model, gp, (Means){likelihood->alpha, likelihood->beta},
+                              "float64 Cholesky");
 }
 
-/* Gives each target the scale of greatest evidence, which makes its error bars its own. The means
- * do not depend on it. */
-static mercer_status fit_scales_to(mercer_context *context, mercer_model *model, Gp *gp,
-                                   Means means) {
+mercer_status gp_fit_scales(mercer_context *context, mercer_model *model, Gp *gp, Matrix alpha) {
     const Merged *merged = &gp->merged;
     double freedom = (double)(merged->measurements - merged->trend.columns);
     for (int64_t j = 0; j < merged->y.columns && freedom > 0; j++) {
         double squares = merged->scatter[j];
         for (int64_t i = 0; i < merged->y.rows; i++)
-            squares += matrix_get(merged->y, i, j) * matrix_get(means.alpha, i, j);
+            squares += matrix_get(merged->y, i, j) * matrix_get(alpha, i, j);
         double factor = sqrt(fmax(squares / freedom, DBL_EPSILON * DBL_EPSILON));
         matrix_set(gp->target_scales, 0, j, factor * gp_scale(gp, j));
     }
@@ -87,11 +85,10 @@ static mercer_status fit_scales_to(mercer_context *context, mercer_model *model,
 
 static mercer_status solve_exactly(mercer_context *context, mercer_model *model, Gp *gp,
                                    const Operator *k, bool fit_scales) {
-    const Likelihood *likelihood = &gp->posterior->likelihood;
     TRY(gp_factor(context, k, gp->merged.noise, gp->posterior));
     TRY(gp_condition(context, gp, gp->posterior));
     if (fit_scales) {
-        TRY(fit_scales_to(context, model, gp, (Means){likelihood->alpha, likelihood->beta}));
+        TRY(gp_fit_scales(context, model, gp, gp->posterior->likelihood.alpha));
         TRY(gp_condition(context, gp, gp->posterior));
     }
     return gp_adopt_posterior(context, model, gp);
@@ -122,7 +119,7 @@ static mercer_status solve_refined(mercer_context *context, Arena *arena, mercer
         return MERCER_OK;
     TRY(record_means(context, model, gp, means));
     if (fit_scales)
-        TRY(fit_scales_to(context, model, gp, means));
+        TRY(gp_fit_scales(context, model, gp, means.alpha));
     return record_report(context, model, gp, "float32 Cholesky, refined");
 }
 
@@ -141,6 +138,10 @@ static mercer_status solve(mercer_context *context, Arena *arena, mercer_model *
                            Matrix rows, bool fit_scales) {
     const Program *program = &gp->expansion.program;
     bool solved = false;
+    if (gp_suits_weights(model, gp))
+        TRY(gp_solve_weights(context, model, gp, fit_scales, &solved));
+    if (solved)
+        return MERCER_OK;
     TRY(regularised_check_memory(context, rows.rows, model->target_count));
     TRY(gp_require_definite(context, program, rows));
     Operator k;

@@ -16,14 +16,48 @@ static const char NEEDS_OWN_SIMILARITIES[] =
     "lacks: "
     "give it as the query's `own` in C, or use a kernel expression";
 
-int64_t gp_block_rows(const Gp *gp, int64_t rows) {
-    int64_t width = gp->expansion.rows.count + gp->merged.trend.columns;
-    int64_t most = max_int64(LEAST_BLOCK_ROWS, BLOCK_ENTRIES / (width + 64));
-    return divide_up(rows, divide_up(rows, most));
+static mercer_status check_finite(mercer_context *context, Matrix out) {
+    int64_t row, column;
+    if (matrix_find_nonfinite(out, &row, &column))
+        return FAIL(context, MERCER_NUMERICAL_ERROR,
+                    "the result for row %" PRId64 " (counting from 0) overflows", row);
+    return MERCER_OK;
+}
+
+static mercer_status run_block(mercer_context *context, Arena *arena, BlockWork *work,
+                               const Part *part, Matrix x, Matrix out) {
+    TRY(expansion_view(context, arena, &part->gp->expansion, &x));
+    return work(context, arena, part, x, out);
+}
+
+mercer_status gp_in_blocks(mercer_context *context, const char *stage, BlockWork *work,
+                           const Part *part, Matrix x, Matrix out) {
+    const Gp *gp = part->gp;
+    int64_t width = gp_has_weights(gp) ? gp->space.theta.rows : gp->expansion.rows.count;
+    int64_t most = max_int64(LEAST_BLOCK_ROWS, BLOCK_ENTRIES / (width + x.columns + 64));
+    int64_t block = divide_up(x.rows, divide_up(x.rows, most));
+    TRY(progress_begin(context, stage));
+    for (int64_t first = 0; first < x.rows; first += block) {
+        int64_t count = min_int64(block, x.rows - first);
+        double done = (double)first / (double)x.rows;
+        TRY(progress_span(context, done, done));
+        Part own = *part;
+        if (own.similarities.data)
+            own.similarities = matrix_rows(own.similarities, first, count);
+        Arena arena = {0};
+        TRY(arena_finish(&arena,
+                         run_block(context, &arena, work, &own, matrix_rows(x, first, count),
+                                   matrix_rows(out, first, count))));
+    }
+    TRY(check_finite(context, out));
+    return progress_end(context);
 }
 
 mercer_status gp_whole(mercer_context *context, const Gp *gp, bool prior, Part *part) {
-    *part = (Part){.gp = gp, .basis = &gp->expansion.basis, .trend = true};
+    *part = (Part){.gp = gp,
+                   .basis = prior || !gp_has_weights(gp) ? &gp->expansion.basis : NULL,
+                   .trend = true,
+                   .end_feature = gp->space.map.dimension};
     return prior ? MERCER_OK : gp_posterior(context, gp, &part->posterior);
 }
 
@@ -57,8 +91,10 @@ mercer_status gp_project(mercer_context *context, Arena *arena, const Part *part
     Matrix t = part->posterior->likelihood.t, terms;
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, t.columns, &projection->added));
     matrix_fill(projection->added, 0);
-    if (part->trend) {
-        TRY(gp_trend(context, arena, gp->mean, gp->expansion.centres, x, &terms));
+    if (part->trend || gp_has_weights(gp)) {
+        TRY(gp_has_weights(gp)
+                ? gp_weight_terms(context, arena, part, x, &terms)
+                : gp_trend(context, arena, gp->mean, gp->expansion.centres, x, &terms));
         TRY(host_multiply(context, 1, terms, t, 0, projection->added));
     }
     return part->basis ? explain(context, arena, part, x, projection) : MERCER_OK;
@@ -105,48 +141,25 @@ static void update_variances(const mercer_context *context, const Projection *pr
     }
 }
 
-static mercer_status check_finite(mercer_context *context, Matrix out) {
-    int64_t row, column;
-    if (matrix_find_nonfinite(out, &row, &column))
-        return FAIL(context, MERCER_NUMERICAL_ERROR,
-                    "the variance at row %" PRId64 " (counting from 0) overflows", row);
-    return MERCER_OK;
-}
-
 static mercer_status block_variance(mercer_context *context, Arena *arena, const Part *part,
-                                    const mercer_gp_query *query, int64_t first, Matrix out) {
+                                    Matrix x, Matrix out) {
     const Gp *gp = part->gp;
-    Matrix x = matrix_rows(query->x, first, out.rows), own = query->own, variances;
-    if (gp->expansion.precomputed)
-        own = matrix_rows(own.columns > 1 ? matrix_diagonal(own) : own, first, out.rows);
+    Matrix variances;
     Projection projection;
-    TRY(expansion_view(context, arena, &gp->expansion, &x));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, 1, &variances));
-    TRY(prior_covariance(context, arena, part, x, own, variances));
+    TRY(prior_covariance(context, arena, part, x, part->similarities, variances));
     TRY(gp_project(context, arena, part, x, &projection));
-    update_variances(context, &projection, query->noisy ? gp->noise : 0, variances);
+    update_variances(context, &projection, part->noise, variances);
     for (int64_t i = 0; i < out.rows; i++)
         for (int64_t j = 0; j < out.columns; j++)
             matrix_set(out, i, j, entries(variances)[i] * gp_scale(gp, j) * gp_scale(gp, j));
     return MERCER_OK;
 }
 
-mercer_status gp_variance(mercer_context *context, const Part *part, const mercer_gp_query *query,
-                          Matrix out) {
-    if (part->gp->expansion.precomputed && !query->own.data)
+mercer_status gp_variance(mercer_context *context, const Part *part, Matrix x, Matrix out) {
+    if (part->gp->expansion.precomputed && !part->similarities.data)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s", NEEDS_OWN_SIMILARITIES);
-    int64_t block = gp_block_rows(part->gp, out.rows);
-    TRY(progress_begin(context, "finding error bars"));
-    for (int64_t first = 0; first < out.rows; first += block) {
-        double done = (double)first / (double)out.rows;
-        TRY(progress_span(context, done, done));
-        Arena arena = {0};
-        TRY(arena_finish(
-            &arena, block_variance(context, &arena, part, query, first,
-                                   matrix_rows(out, first, min_int64(block, out.rows - first)))));
-    }
-    TRY(check_finite(context, out));
-    return progress_end(context);
+    return gp_in_blocks(context, "finding error bars", block_variance, part, x, out);
 }
 
 mercer_status gp_predict_spread(mercer_context *context, const mercer_model *model, Matrix x,
@@ -154,7 +167,7 @@ mercer_status gp_predict_spread(mercer_context *context, const mercer_model *mod
     const Gp *gp = model->predictor;
     Part part;
     TRY(gp_whole(context, gp, false, &part));
-    TRY(gp_variance(context, &part, &(mercer_gp_query){.x = x}, out->function_variance));
+    TRY(gp_variance(context, &part, x, out->function_variance));
     for (int64_t j = 0; j < model->target_count; j++)
         matrix_fill(matrix_columns(out->noise_variance, j, 1),
                     (gp->noise + gp->mean_row_noise) * gp_scale(gp, j) * gp_scale(gp, j));
@@ -181,7 +194,10 @@ static mercer_status query_variance(mercer_context *context, Arena *arena,
     Part part;
     TRY(model_accept_input(context, arena, model, &query.x, &query.x));
     TRY(gp_whole(context, model->predictor, query.prior, &part));
-    return gp_variance(context, &part, &query, out);
+    part.noise = query.noisy ? part.gp->noise : 0;
+    if (part.gp->expansion.precomputed)
+        part.similarities = query.own.columns > 1 ? matrix_diagonal(query.own) : query.own;
+    return gp_variance(context, &part, query.x, out);
 }
 
 mercer_status mercer_gp_variance(mercer_context *context, const mercer_model *model,

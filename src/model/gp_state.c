@@ -20,7 +20,7 @@ mercer_status gp_of(mercer_context *context, const mercer_model *model, const Gp
 /* A precomputed matrix is not kept, so its factor could not be made again. */
 bool gp_keeps_factor(const Gp *gp) {
     double bytes = sizeof(double) * (double)packed_offset(gp->expansion.rows.count);
-    return gp->expansion.precomputed || bytes <= MOST_SAVED_BYTES;
+    return !gp_has_weights(gp) && (gp->expansion.precomputed || bytes <= MOST_SAVED_BYTES);
 }
 
 static mercer_status invalid(mercer_context *context, const char *name) {
@@ -126,6 +126,8 @@ static mercer_status open_gp(mercer_context *context, mercer_model *model) {
         return MERCER_OK;
     Gp *gp;
     TRY(gp_read(context, model, &gp));
+    if (state_find_array(&model->state, "weights"))
+        return gp_read_weights(context, model, gp);
     if (!gp->expansion.precomputed && !state_find_array(&model->state, "factor"))
         return MERCER_OK;
     int64_t n = gp->expansion.rows.count;
@@ -154,10 +156,25 @@ static mercer_status add_factor(mercer_context *context, Arena *arena, const mer
     return MERCER_OK;
 }
 
+static mercer_status predict(mercer_context *context, const mercer_model *model, Matrix x,
+                             Matrix out) {
+    Part part;
+    if (!gp_has_weights(model->predictor))
+        return expansion_predict(context, model, x, out);
+    TRY(gp_whole(context, model->predictor, false, &part));
+    return gp_weight_mean(context, &part, x, out);
+}
+
+static mercer_status differentiate(mercer_context *context, const mercer_model *model, Matrix x,
+                                   Matrix out) {
+    if (!gp_has_weights(model->predictor))
+        return expansion_gradient(context, model, x, out);
+    return gp_weight_gradient(context, &(Part){.gp = model->predictor}, x, out);
+}
+
 const ModelKind GP_KIND = {.name = "gp",
                            .open = open_gp,
-                           .predict = expansion_predict,
+                           .predict = predict,
                            .predict_spread = gp_predict_spread,
-                           .gradient = expansion_gradient,
-                           .complete = add_factor,
-                           .hold_out = gp_hold_out};
+                           .gradient = differentiate,
+                           .complete = add_factor, .hold_out = gp_hold_out};

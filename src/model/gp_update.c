@@ -10,22 +10,24 @@ enum {
     ROWS_PER_DOWNDATE = 100
 };
 
-static bool has_entry_per_row(const char *name) {
-    static const char *const NAMES[] = {"points",    "coefficients", "observations",
-                                        "row_noise", "row_weights",  "groups"};
-    for (size_t k = 0; k < sizeof NAMES / sizeof *NAMES; k++)
-        if (strcmp(name, NAMES[k]) == 0)
-            return true;
-    return false;
+static const char *const PER_ROW[] = {
+    "points", "coefficients", "observations", "row_noise", "row_weights", "groups", NULL};
+static const char *const MADE_AGAIN[] = {"factor",        "weights",     "weight_centre",
+                                         "weight_factor", "slope_units", NULL};
+
+static bool is_among(const char *name, const char *const *names) {
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names != NULL;
 }
 
 static mercer_status copy_arrays(mercer_context *context, const State *old, int64_t added,
                                  State *state) {
     for (const NamedArray *array = old->arrays; array < old->arrays + old->array_count; array++) {
-        if (strcmp(array->name, "factor") == 0)
+        if (is_among(array->name, MADE_AGAIN))
             continue;
         Matrix values = array->values, copy;
-        int64_t extra = has_entry_per_row(array->name) ? added : 0;
+        int64_t extra = is_among(array->name, PER_ROW) ? added : 0;
         TRY(state_add_array(context, state, array->name, values.rows + extra, values.columns,
                             &copy));
         matrix_copy(values, matrix_rows(copy, 0, values.rows));
@@ -124,7 +126,8 @@ static mercer_status add_rows(mercer_context *context, Arena *arena, const merce
     TRY(copy_arrays(context, &old->state, data->x.rows, &model->state));
     TRY(record_rows(context, old->predictor, data, row_noise, model));
     TRY(gp_read(context, model, &gp));
-    TRY(update_factor(context, arena, old->predictor, gp, data->x, &updated));
+    if (!gp_suits_weights(model, gp))
+        TRY(update_factor(context, arena, old->predictor, gp, data->x, &updated));
     if (updated) {
         TRY(gp_condition(context, gp, gp->posterior));
         return gp_adopt_posterior(context, model, gp);

@@ -54,6 +54,65 @@ static void matches_the_reference(void **state) {
     }
 }
 
+static void a_prior_on_two_weights_by_hand(void **state) {
+    Fixture *f = *state;
+    Matrix x = mercer_matrix_float64((double[]){1, 1, 2, 4, 3, 9}, 3, 2);
+    Matrix at = mercer_matrix_float64((double[]){4, 16}, 1, 2);
+    mercer_dataset data = {.x = x, .y = COLUMN(1, 2, 2)};
+    /* The second term adds nothing, but has no finite rank. */
+    for (int space = 0; space < 2; space++) {
+        mercer_model *model = fit_gp(
+            f, space ? "linear(cov=[[2, 1], [1, 2]])" : "linear(cov=[[2, 1], [1, 2]]) + 0 * rbf",
+            data, fixed(1, MERCER_MEAN_ZERO));
+        assert_string_equal(mercer_model_text(model, "solver"),
+                            space ? "weight space" : "float64 Cholesky");
+        assert_close(first(predict(f, model, at)), 3.131428571, 1e-9);
+        assert_close(first(variance_of(f, model, at)), 4.388571429, 1e-9);
+    }
+}
+
+static void finite_rank_keeps_its_digits(void **state) {
+    Fixture *f = *state;
+    mercer_dataset data = {.x = blank(f, 10, 1), .y = blank(f, 10, 1)};
+    for (int i = 0; i < 10; i++) {
+        matrix_set(data.x, i, 0, 1000 + i);
+        matrix_set(data.y, i, 0, 2001 + 2 * i);
+    }
+    Matrix at = COLUMN(1004.5), slope = COLUMN(0);
+    for (int k = 0; k < 6; k++) {
+        size_t size;
+        mercer_model *fitted =
+            fit_gp(f, "1 + linear", data, fixed(k < 3 ? 1e-10 : 0, MEANS[k % 3]));
+        mercer_model *model = reloaded(f, fitted, &size);
+        assert_same_process(f, model, fitted, at, 0);
+        assert_close(first(predict(f, model, at)), 2010, 1e-10);
+        assert_close(sqrt(first(variance_of(f, model, at))), k < 3 ? 3.16228e-6 : 0,
+                     k < 3 ? 1e-11 : 1e-8);
+        assert_true((mercer_model_number(model, "jitter") > 0) == (k >= 3));
+        assert_ok(f, mercer_model_gradient(f->context, model, &at, &slope));
+        assert_close(first(slope), 2, 1e-8);
+    }
+}
+
+/* One exact point leaves a line free to turn about it. */
+static void exact_rows_leave_the_rest_to_the_prior(void **state) {
+    Fixture *f = *state;
+    mercer_dataset data = {.x = COLUMN(1), .y = COLUMN(4)};
+    mercer_model *model = fit_gp(f, "1 + linear", data, fixed(0, MERCER_MEAN_ZERO));
+    assert_close(first(predict(f, model, COLUMN(3))), 8, 1e-6);
+    assert_close(first(variance_of(f, model, COLUMN(3))), 2, 1e-6);
+
+    data = (mercer_dataset){.x = blank(f, 9, 2), .y = blank(f, 9, 1)};
+    mercer_gp_options options = fixed(0, MERCER_MEAN_CONSTANT);
+    options.row_noise = (double[]){1, 1, 0, 1, 2, 0, 1, 1, 1};
+    Matrix at = blank(f, 3, 2);
+    Kriging right = krige(f, "poly", NULL, data.x, data.y, options.row_noise, options.mean, at);
+    model = fit_gp(f, "poly", data, options);
+    assert_near(predict(f, model, at), right.mean, 1e-7);
+    assert_near(variance_of(f, model, at), matrix_diagonal(right.covariance), 1e-6);
+    assert_close(evidence_of(f, model), right.log_evidence, 1e-6);
+}
+
 static void the_mean_is_kernel_ridge(void **state) {
     Fixture *f = *state;
     mercer_dataset data = named_data(f, 60);
@@ -214,6 +273,9 @@ static void bad_input_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(two_points_by_hand),
                                        TEST(matches_the_reference),
+                                       TEST(a_prior_on_two_weights_by_hand),
+                                       TEST(finite_rank_keeps_its_digits),
+                                       TEST(exact_rows_leave_the_rest_to_the_prior),
                                        TEST(the_mean_is_kernel_ridge),
                                        TEST(weight_zero_removes_a_row),
                                        TEST(repeats_need_no_noise),

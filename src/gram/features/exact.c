@@ -4,6 +4,7 @@
 #include "gram/features/monomials.h"
 #include "gram/features/rows.h"
 #include "kernel/coordinates.h"
+#include "kernel/gradient.h"
 
 #include <string.h>
 
@@ -135,6 +136,82 @@ static mercer_status apply(mercer_context *context, Arena *arena, const FeatureM
     Part *weighted = NULL;
     TRY(copy_with_weights(context, arena, root, &weighted));
     return map_rows(context, arena, &(RowMap){weighted, root->scratch_count, compute}, x, out);
+}
+
+typedef struct PullBack {
+    mercer_context *context;
+    Arena *arena;
+    Matrix x, gradient;
+} PullBack;
+
+static mercer_status pull_back(const PullBack *p, const Part *part, Matrix pulls);
+
+static mercer_status pull_back_term(const PullBack *p, const Part *part, Matrix pulls) {
+    int64_t depth = part->leaf->depth;
+    Matrix slopes;
+    double *scratch;
+    if (depth == 0)
+        return MERCER_OK;
+    TRY(matrix_allocate(p->context, p->arena, MERCER_FLOAT64, p->x.rows, depth, &slopes));
+    ALLOCATE(p->context, p->arena, scratch, 2 * part->scratch_count);
+    matrix_fill(slopes, 0);
+    for (int64_t i = 0; i < p->x.rows; i++) {
+        leaf_embed(part->leaf, p->x, i, scratch);
+        leaf_transform(part->leaf, scratch, scratch + depth);
+        monomials_pull_back(&part->monomials, scratch + depth, matrix_rows(pulls, i, 1),
+                            scratch + 2 * depth, matrix_address(slopes, i, 0));
+    }
+    return leaf_add_input_gradient(p->context, part->leaf, p->x, slopes, p->gradient);
+}
+
+/* The product's first factor and the rest each weigh the other's pulls. */
+static mercer_status pull_back_product(const PullBack *p, const Part *part, Matrix pulls) {
+    const Part *first = part->children;
+    if (!first->next)
+        return pull_back(p, first, pulls);
+    Part rest = {NODE_PRODUCT, part->dimension / first->dimension, part->scratch_count,
+                 .children = first->next};
+    const Part *sides[] = {first, &rest};
+    Matrix values[2], shares[2];
+    for (int k = 0; k < 2; k++) {
+        int64_t width = sides[k]->dimension;
+        TRY(matrix_allocate(p->context, p->arena, MERCER_FLOAT64, p->x.rows, width, &values[k]));
+        TRY(matrix_allocate(p->context, p->arena, MERCER_FLOAT64, p->x.rows, width, &shares[k]));
+        TRY(map_rows(p->context, p->arena, &(RowMap){sides[k], part->scratch_count, compute}, p->x,
+                     values[k]));
+        matrix_fill(shares[k], 0);
+    }
+    for (int64_t i = 0; i < p->x.rows; i++) {
+        double *left = matrix_address(shares[0], i, 0), *right = matrix_address(shares[1], i, 0);
+        for (int64_t k = 0; k < part->dimension; k++) {
+            int64_t a = k / rest.dimension, b = k % rest.dimension;
+            left[a] += matrix_get(pulls, i, k) * matrix_get(values[1], i, b);
+            right[b] += matrix_get(pulls, i, k) * matrix_get(values[0], i, a);
+        }
+    }
+    TRY(pull_back(p, first, shares[0]));
+    return pull_back(p, &rest, shares[1]);
+}
+
+static mercer_status pull_back(const PullBack *p, const Part *part, Matrix pulls) {
+    if (part->leaf)
+        return pull_back_term(p, part, pulls);
+    if (part->kind == NODE_PRODUCT)
+        return pull_back_product(p, part, pulls);
+    int64_t first = 0;
+    for (const Part *child = part->children; child; first += child->dimension, child = child->next)
+        TRY(pull_back(p, child, matrix_columns(pulls, first, child->dimension)));
+    return MERCER_OK;
+}
+
+mercer_status exact_add_gradient(mercer_context *context, const FeatureMap *exact, Matrix x,
+                                 Matrix pulls, Matrix gradient) {
+    Arena arena = {0};
+    Part *root = NULL;
+    mercer_status status = copy_with_weights(context, &arena, exact->self, &root);
+    if (status == MERCER_OK)
+        status = pull_back(&(PullBack){context, &arena, x, gradient}, root, pulls);
+    return arena_finish(&arena, status);
 }
 
 static mercer_status name_part(NameList *list, const Part *part);

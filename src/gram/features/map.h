@@ -46,6 +46,10 @@ mercer_status feature_map_open(mercer_context *context, State *state, const merc
 mercer_status feature_map_exact(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
                                 int64_t column_count, FeatureMap *map);
 
+/* Adds to `gradient`, which is shaped like x, the derivative of pulls . features, row by row. */
+mercer_status exact_add_gradient(mercer_context *context, const FeatureMap *exact, Matrix x,
+                                 Matrix pulls, Matrix gradient);
+
 /* All monomials of total degree from `lowest` to `degree`, unweighted: 1, a, b, a^2, a*b, b^2. */
 mercer_status feature_map_monomials(mercer_context *context, Arena *arena, int64_t column_count,
                                     int64_t lowest, int64_t degree, FeatureMap *map);

@@ -135,6 +135,37 @@ void monomials_compute(const Monomials *m, const double *x, Wide envelope, doubl
     }
 }
 
+/* Makes all degrees, and then goes back through them, handing each monomial's pull to its factors.
+ */
+void monomials_pull_back(const Monomials *m, const double *x, Matrix pulls, double *scratch,
+                         double *slopes) {
+    int64_t all = monomials_scratch_count(m), skipped = all - pulls.columns;
+    double *values = scratch, *owed = scratch + all;
+    values[0] = 1;
+    owed[0] = 0;
+    for (int64_t t = 1; t <= m->degree; t++) {
+        int64_t start = count_up_to(m->width, t - 1), end = count_up_to(m->width, t);
+        raise_degree(m, x, 1, t, values + count_up_to(m->width, t - 2), values + start);
+        double root = t < m->lowest ? 0 : shifted(m->roots[t].fraction, m->roots[t].exponent);
+        for (int64_t k = start; k < end; k++) {
+            values[k] *= m->factors[k];
+            owed[k] = t < m->lowest ? 0 : root * matrix_get(pulls, 0, k - skipped);
+        }
+    }
+    for (int64_t j = 0; j < m->width; j++)
+        slopes[j] = 0;
+    for (int64_t t = m->degree; t >= 1; t--) {
+        int64_t start = count_up_to(m->width, t - 1), k = start;
+        int64_t tail = start - count_up_to(m->width, t - 2);
+        for (int64_t j = 0; j < m->width; tail = next_tail(m, tail, j++, t)) {
+            for (int64_t parent = start - tail; parent < start; parent++, k++) {
+                slopes[j] += owed[k] * m->factors[k] * values[parent];
+                owed[parent] += owed[k] * m->factors[k] * x[j];
+            }
+        }
+    }
+}
+
 /* Names the monomials of this degree in the variables from `first` on, after the prefix. */
 static mercer_status name_degree(NameList *list, const Monomials *m, const char *const *variables,
                                  const char *prefix, int64_t first, int64_t degree) {

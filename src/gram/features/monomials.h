@@ -39,6 +39,11 @@ mercer_status monomials_weigh(mercer_context *context, Arena *arena, Wide *weigh
 void monomials_compute(const Monomials *m, const double *x, Wide envelope, double *scratch,
                        double *features);
 
+/* Writes the derivative of pulls . (the weighted monomials) with respect to x. `pulls` is one row,
+ * and the scratch is twice that of monomials_compute. */
+void monomials_pull_back(const Monomials *m, const double *x, Matrix pulls, double *scratch,
+                         double *slopes);
+
 mercer_status monomials_name(NameList *list, const Monomials *m, const char *const *variables);
 
 #endif
