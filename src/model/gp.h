@@ -26,6 +26,7 @@ mercer_status gp_fit(mercer_context *context, const mercer_kernel *kernel,
 typedef struct Merged {
     Matrix y; /* (target - offset) / target_scale */
     double *offsets, *noise;
+    double least_noise, greatest_noise;
     Matrix trend;
 
     /* What the scatter about those means says. */
@@ -176,6 +177,12 @@ mercer_status gp_record_solution(mercer_context *context, mercer_model *model, c
 
 /* Marks a posterior with its factor and likelihood as ready, and records its solution. */
 mercer_status gp_adopt_posterior(mercer_context *context, mercer_model *model, Gp *gp);
+
+/* gp_refined.c */
+
+/* Leaves *solved false where only a float64 factor will do, or would be quicker. */
+mercer_status gp_refine_means(mercer_context *context, Arena *arena, const Gp *gp,
+                              const Operator *k, Means *means, bool *solved);
 
 /* gp_spread.c */
 

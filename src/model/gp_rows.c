@@ -80,8 +80,12 @@ static void average(const Gp *gp, Merged *merged, double *totals) {
         for (int64_t j = 0; j < t; j++)
             mean[j] += precision / totals[set] * (gp_target(gp, i, j) - mean[j]);
     }
-    for (int64_t set = 0; set < merged->y.rows; set++)
+    merged->least_noise = INFINITY;
+    for (int64_t set = 0; set < merged->y.rows; set++) {
         merged->noise[set] /= totals[set];
+        merged->least_noise = fmin(merged->least_noise, merged->noise[set]);
+        merged->greatest_noise = fmax(merged->greatest_noise, merged->noise[set]);
+    }
 }
 
 /* The density of a set's targets is that of their mean, times one that the function has no part in.

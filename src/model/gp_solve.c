@@ -94,27 +94,10 @@ static mercer_status solve_exactly(mercer_context *context, mercer_model *model,
     return gp_adopt_posterior(context, model, gp);
 }
 
-/* Kernel ridge's system is ours, with the least noise as lambda and weights to make up the rest. */
 static mercer_status solve_refined(mercer_context *context, Arena *arena, mercer_model *model,
                                    Gp *gp, const Operator *k, bool fit_scales, bool *solved) {
-    const Merged *merged = &gp->merged;
-    int64_t n = k->size, t = merged->y.columns;
-    double least = INFINITY, most = 0, *weights;
-    for (int64_t i = 0; i < n; i++) {
-        least = fmin(least, merged->noise[i]);
-        most = fmax(most, merged->noise[i]);
-    }
-    if (least == 0 || gp->mean == MERCER_MEAN_LINEAR)
-        return MERCER_OK;
-    ALLOCATE(context, arena, weights, n);
-    for (int64_t i = 0; i < n; i++)
-        weights[i] = least / merged->noise[i];
-    Regularised problem = {k, least < most ? weights : NULL, least, gp->mean != MERCER_MEAN_ZERO};
     Means means;
-    SolveReport report;
-    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, n, t, &means.alpha));
-    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, 1, t, &means.beta));
-    TRY(regularised_refine(context, &problem, merged->y, means.alpha, means.beta, &report, solved));
+    TRY(gp_refine_means(context, arena, gp, k, &means, solved));
     if (!*solved)
         return MERCER_OK;
     TRY(record_means(context, model, gp, means));

@@ -177,4 +177,5 @@ const ModelKind GP_KIND = {.name = "gp",
                            .predict = predict,
                            .predict_spread = gp_predict_spread,
                            .gradient = differentiate,
-                           .complete = add_factor, .hold_out = gp_hold_out};
+                           .complete = add_factor,
+                           .hold_out = gp_hold_out};

@@ -23,7 +23,7 @@ bool gp_suits_weights(const mercer_model *model, const Gp *gp) {
 
 typedef struct Regression {
     Gp *gp;
-    double largest_variance, least_noise, greatest_noise;
+    double largest_variance;
     double *weights, *lambdas;
     Estimate estimate;
 } Regression;
@@ -35,11 +35,6 @@ static mercer_status survey(mercer_context *context, Arena *arena, Regression *r
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, merged->y.rows, 1, &variances));
     TRY(basis->backend->diagonal(context, basis->points, variances));
     r->largest_variance = matrix_largest(variances);
-    r->least_noise = INFINITY;
-    for (int64_t i = 0; i < merged->y.rows; i++) {
-        r->least_noise = fmin(r->least_noise, merged->noise[i]);
-        r->greatest_noise = fmax(r->greatest_noise, merged->noise[i]);
-    }
     ALLOCATE(context, arena, r->weights, merged->y.rows);
     ALLOCATE(context, arena, r->lambdas, merged->y.columns);
     return MERCER_OK;
@@ -55,7 +50,7 @@ static mercer_status choose_slope_units(mercer_context *context, Arena *arena, R
     TRY(least_squares_solve(context, arena, &alone, &r->estimate));
     *settled = r->estimate.rank == centred.columns;
     TRY(zeros(context, arena, 1, centred.columns, units));
-    double size = sqrt(r->largest_variance + r->greatest_noise);
+    double size = sqrt(r->largest_variance + merged->greatest_noise);
     for (int64_t k = 0; k < centred.columns && *settled; k++)
         entries(*units)[k] = ldexp(size / matrix_largest(matrix_columns(centred, k, 1)), FLATNESS);
     return MERCER_OK;
@@ -65,7 +60,7 @@ static mercer_status choose_slope_units(mercer_context *context, Arena *arena, R
 static mercer_status regress(mercer_context *context, Arena *arena, Regression *r) {
     const Gp *gp = r->gp;
     const Merged *merged = &gp->merged;
-    double jitter = gp->posterior->jitter, lambda = r->least_noise + jitter;
+    double jitter = gp->posterior->jitter, lambda = merged->least_noise + jitter;
     for (int64_t i = 0; i < merged->y.rows; i++)
         r->weights[i] = lambda / (merged->noise[i] + jitter);
     matrix_fill(mercer_matrix_float64(r->lambdas, 1, merged->y.columns), lambda);
@@ -83,15 +78,17 @@ static mercer_status regress(mercer_context *context, Arena *arena, Regression *
 /* A deficient rank means that the prior was lost in the rounding of the data. */
 static mercer_status regress_with_least_jitter(mercer_context *context, Arena *arena,
                                                Regression *r) {
+    const Merged *merged = &r->gp->merged;
     double *jitter = &r->gp->posterior->jitter;
-    double least = fmax(LEAST_JITTER * r->largest_variance, LEAST_NOISE_RATIO * r->greatest_noise);
-    *jitter = r->least_noise > 0 ? 0 : least;
+    double least =
+        fmax(LEAST_JITTER * r->largest_variance, LEAST_NOISE_RATIO * merged->greatest_noise);
+    *jitter = merged->least_noise > 0 ? 0 : least;
     for (;;) {
         TRY(regress(context, arena, r));
         if (!r->estimate.deficient)
             return MERCER_OK;
-        *jitter = fmax(10 * *jitter, fmax(least, r->least_noise));
-        if (*jitter > r->largest_variance + r->greatest_noise)
+        *jitter = fmax(10 * *jitter, fmax(least, merged->least_noise));
+        if (*jitter > r->largest_variance + merged->greatest_noise)
             return FAIL(context, MERCER_NUMERICAL_ERROR,
                         "the kernel's features are lost in rounding: centre and scale the columns");
     }
