@@ -11,14 +11,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from mercer._arrays import Array, Table, as_matrix, is_sparse, view
+from mercer._arrays import Array, Table, as_matrix, view
 from mercer._binding import ffi
 from mercer._kernel import Kernel
 from mercer._kernel_choice import PRECOMPUTED, _number, choose_kernel, is_precomputed, scale_gamma
 from mercer._model import MercerWarning, doubles
-from mercer._transformer import BLOCK, Transformer, feature_options, positive_count
-
-_SAMPLE_ROWS = 32  # of a sparse X, which is enough to centre the map and to measure its error
+from mercer._transformer import Transformer, feature_options, positive_count
 
 
 class RBFSampler(Transformer):
@@ -66,8 +64,6 @@ class RBFSampler(Transformer):
 
         options, given = feature_options("fourier"), (view(weights), doubles(offsets))
         options.frequencies, options.offsets = given
-        if is_sparse(X):
-            X = X[:: math.ceil(X.shape[0] / _SAMPLE_ROWS)]
         self._fit_map(Kernel(f"rbf(gamma={self._gamma})"), X, options)
         return self
 
@@ -136,14 +132,9 @@ class Nystroem(Transformer):
         kernel, self._gram = choose_kernel(self._kernel_parameters(), X, self._column_names())
         self._kernel, self._points, self._rows = kernel if self._gram else None, X[rows], rows
 
-        # Where the other rows are costly to hand over, the C model sees only the landmarks.
-        bulky = is_sparse(X) and math.prod(X.shape) > BLOCK and not is_precomputed(kernel)
-        self._measured = not (self._gram or bulky)
-        if self._gram:
+        if self._gram:  # Python code is slow, so the C model sees only the landmarks
             kernel, X = Kernel(PRECOMPUTED), as_matrix(self._gram(self._points, None), "K")
-        elif bulky:
-            X = self._points
-        landmarks = np.asarray(rows if self._measured else np.arange(len(rows)), np.int64)
+        landmarks = np.asarray(np.arange(len(rows)) if self._gram else rows, np.int64)
         options = feature_options("nystroem", dim=len(rows))
         options.landmarks = ffi.from_buffer("int64_t[]", landmarks)
         self._fit_map(kernel, X, options)
@@ -168,9 +159,8 @@ class Nystroem(Transformer):
 
     @property
     def error_(self) -> float:
-        """As for every map, but NaN with a kernel in Python or a large sparse X."""
-        error = super().error_
-        return error if self._measured else math.nan
+        """As for every map, but NaN with a kernel in Python."""
+        return math.nan if self._gram else super().error_
 
     def _kernel_parameters(self) -> Any:
         given = {name: getattr(self, name) for name in ("gamma", "coef0", "degree")}

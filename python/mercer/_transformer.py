@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from mercer._arrays import Array, Table, allocate, as_matrix, is_sparse, view
+from mercer._arrays import Array, Table, allocate, as_rows, view
 from mercer._binding import Context, Names, Pointer, decode, encode, ffi, lib
 from mercer._estimator import Estimator
 from mercer._kernel import Kernel
 from mercer._kernel_choice import GramFunction, is_precomputed
 from mercer._model import Model
 
-BLOCK = 1 << 24  # entries of a temporary matrix
+_BLOCK = 1 << 24  # entries of a temporary matrix
 
 
 class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
@@ -31,11 +31,10 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
         """The features of X (m, d): float32 if X is, and otherwise float64."""
         model, X, context = self._fitted(), self._new_data(X), self._context()
         shape = X.shape[0], model.target_count
-        out = allocate(context, shape, [X.data], f"a table of {shape[1]} features")
-        step = max(1, BLOCK // model.column_count) if self._gram or is_sparse(X) else len(out)
+        out = allocate(context, shape, [X], f"a table of {shape[1]} features")
+        step = max(1, _BLOCK // model.column_count) if self._gram else len(out)
         for start in range(0, len(out), step):
-            rows = X[start : start + step]
-            x = as_matrix(self._gram(rows, self._points) if self._gram else rows, "X")
+            x = as_rows(self._gram(X[start : start + step], self._points), "K") if self._gram else X
             part = view(out[start : start + step])
             context.call(lib.mercer_model_predict, model._pointer, view(x), part)
         return out
@@ -90,7 +89,7 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
             )
 
     def _fit_map(self, kernel: Kernel, X: Table, options: Pointer, seed: int = 0) -> None:
-        context, x = self._context(), as_matrix(X, "X")
+        context, x = self._context(), as_rows(X, "X")
         context.set_seed(seed)
         names = Names(None if self._gram else self._column_names())
         arguments = kernel._pointer, view(x), names.pointer, options

@@ -66,3 +66,9 @@ def test_a_huge_map_is_counted_but_not_made(mercer):
 )
 def test_refusals(mercer, table, arguments, words):
     assert words in mercer.error("features", "train.csv", *arguments)
+
+
+def test_features_can_be_piped_to_a_fit(mercer, table):
+    lifted = mercer.run("features", "-k", "poly", "train.csv", "--keep", "y").stdout
+    mercer.run("fit", "-", "-y", "y", "--model", "ridge", "-o", "m", input=lifted)
+    assert mercer.numbers("predict", "m", "-", input=lifted).shape == (len(table), 1)

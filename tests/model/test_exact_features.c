@@ -108,7 +108,7 @@ static void a_prior_weights_the_features(void **state) {
 
 static void features_are_named(void **state) {
     static const char *const CASES[][2] = {
-        {"poly", "1 x0 x1 x2 x0^2 x0*x1 x0*x2 x1^2 x1*x2 x2^2 "},
+        {"poly", "const x0 x1 x2 x0^2 x0*x1 x0*x2 x1^2 x1*x2 x2^2 "},
         {"poly[2,0](degree=3, coef0=0)", "x2^3 x2^2*x0 x2*x0^2 x0^3 "},
         {"2 * poly[0](degree=1) * linear[1,2] + linear[1]", "x1 x2 x0*x1 x0*x2 x1#2 "},
         {"cosine[0,1]", "unit(x0) unit(x1) "}};

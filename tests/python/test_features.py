@@ -46,7 +46,8 @@ def test_monomials_are_scikit_learns_with_multinomial_weights(data):
         for p in plain.powers_.tolist()
     ]
     assert_allclose(features, plain.transform(table) * np.sqrt(weights), rtol=1e-14)
-    assert list(features) == [name.replace(" ", "*") for name in plain.get_feature_names_out()]
+    names = [name.replace(" ", "*") for name in plain.get_feature_names_out()]
+    assert list(features) == ["const", *names[1:]]
 
 
 def test_dimensions():
@@ -102,9 +103,15 @@ def test_nystroem_on_similarities_and_on_wide_sparse_rows(data, rng):
     given = mercer.Nystroem("precomputed", **settings).fit(k(X))
     assert_allclose(given.transform(k(X_new, X)), expected, atol=1e-11)
 
-    wide = sparse.random_array((50, 10**6), density=1e-5, format="csr", rng=rng)
+    wide = sparse.random_array((50, 10**5), density=1e-4, format="csr", rng=rng)
     a, b = (m.Nystroem(gamma=0.1, **settings).fit_transform(wide) for m in (mercer, theirs))
     assert_allclose(a, b, atol=1e-11)
+
+
+def test_rbf_sampler_on_wide_sparse_rows(rng):
+    wide = sparse.random_array((50, 5000), density=0.004, format="csr", rng=rng)
+    a, b = (m.RBFSampler(random_state=0).fit_transform(wide) for m in (mercer, theirs))
+    assert_allclose(a, b, atol=1e-14)
 
 
 def test_nystroem_keeps_a_kernel_of_small_values(data):

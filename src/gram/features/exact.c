@@ -226,8 +226,8 @@ static mercer_status name_products(NameList *list, int64_t first, const Part *fa
         const char *left = names[i];
         for (int64_t j = 0; j < right.count; j++) {
             const char **name = &names[i * right.count + j];
-            *name = strcmp(left, "1") == 0 ? right.names[j] : left;
-            if (strcmp(left, "1") != 0 && strcmp(right.names[j], "1") != 0)
+            *name = strcmp(left, CONSTANT_NAME) == 0 ? right.names[j] : left;
+            if (strcmp(left, CONSTANT_NAME) != 0 && strcmp(right.names[j], CONSTANT_NAME) != 0)
                 TRY(name_format(list, name, "%s*%s", left, right.names[j]));
         }
     }

@@ -2,7 +2,9 @@
  *
  * That is itself a kernel value, between (x - centre, 1) and (w_j, b_j + w_j . centre) / 2 pi, so
  * the tile engine computes it. Phases taken from a centre keep their digits far from the origin. */
+#include "base/sparse.h"
 #include "gram/features/frequencies.h"
+#include "gram/features/rows.h"
 #include "gram/product.h"
 #include "kernel/coordinates.h"
 
@@ -10,7 +12,11 @@
 
 enum {
     BATCH_ROWS = 24576,
-    BATCH_ENTRIES = 1 << 20
+    BATCH_ENTRIES = 1 << 20,
+    GLANCED_ROWS = 4,
+    /* A row at a time, a cosine and a non-zero cost as much as this many columns of a tile. */
+    COSINE_COLUMNS = 1000,
+    NONZERO_COLUMNS = 16
 };
 
 /* The phases, in turns, up to which float32 gives five digits and float64 three. */
@@ -21,6 +27,7 @@ typedef struct Waves {
     Leaf leaf;
     Program program;
     Basis bases[2]; /* by precision */
+    Matrix frequencies, offsets;
     const double *centre;
     double *fastest;   /* each column's highest frequency, in turns */
     bool fits_float32; /* whether they are all well inside its range */
@@ -85,9 +92,36 @@ static double centre_rows(const Waves *waves, Matrix x, Matrix rows) {
     return sqrt(largest);
 }
 
+static bool is_mostly_zeros(Matrix x) {
+    int64_t count = x.columns > COSINE_COLUMNS ? min_int64(x.rows, GLANCED_ROWS) : 0;
+    int64_t nonzeros = 0;
+    for (int64_t i = 0; i < count; i++)
+        FOR_NONZEROS (x, i * x.rows / count, entry)
+            nonzeros++;
+    return NONZERO_COLUMNS * nonzeros < (x.columns - COSINE_COLUMNS) * count;
+}
+
+/* Such rows lie about the origin, and centring would fill them in. */
+static void compute_from_nonzeros(const void *self, Matrix x, int64_t row, double *phases,
+                                  double *features) {
+    const Waves *waves = self;
+    int64_t m = waves->offsets.columns;
+    matrix_copy(waves->offsets, mercer_matrix_float64(phases, 1, m));
+    FOR_NONZEROS (x, row, entry) {
+        const double *frequencies = matrix_address(waves->frequencies, entry.column, 0);
+        for (int64_t k = 0; k < m; k++)
+            phases[k] += entry.value * frequencies[k];
+    }
+    for (int64_t k = 0; k < m; k++)
+        features[k] = waves->leaf.a * cos(phases[k]);
+}
+
 static mercer_status apply(mercer_context *context, Arena *arena, const FeatureMap *map, Matrix x,
                            Matrix out) {
     const Waves *waves = map->self;
+    if (is_mostly_zeros(x))
+        return map_rows(context, arena, &(RowMap){waves, out.columns, compute_from_nonzeros}, x,
+                        out);
     int64_t batch = min_int64(BATCH_ROWS, round_up(divide_up(BATCH_ENTRIES, x.columns), 96));
     Matrix buffer;
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, min_int64(batch, x.rows), x.columns + 1,
@@ -114,7 +148,9 @@ static mercer_status apply(mercer_context *context, Arena *arena, const FeatureM
 /* The rounding of w . centre is the same for all rows, and for both waves of a pair: it only
  * shifts an offset that is random anyway. */
 static mercer_status prepare_waves(mercer_context *context, Arena *scratch, Arena *arena,
-                                   Matrix frequencies, const double *offsets, Waves *waves) {
+                                   Waves *waves) {
+    Matrix frequencies = waves->frequencies;
+    const double *offsets = waves->offsets.data;
     int64_t d = frequencies.rows;
     int64_t m = frequencies.columns;
     Matrix turns;
@@ -161,11 +197,12 @@ static mercer_status open_waves(mercer_context *context, const MapSource *source
     waves->leaf.profile = PROFILE_COSINE;
     waves->leaf.a = sqrt(2 * stationary_variance(source->kernel->root) / (double)offsets.columns);
     waves->program = (Program){&waves->leaf, 1, &ONE_LEAF, 1, .stack_depth = 1};
+    waves->frequencies = frequencies;
+    waves->offsets = offsets;
     waves->centre = source->centre.data;
     *map = (FeatureMap){offsets.columns, waves, apply, NULL, "fourier"};
     Arena scratch = {0};
-    return arena_finish(&scratch, prepare_waves(context, &scratch, &state->arena, frequencies,
-                                                offsets.data, waves));
+    return arena_finish(&scratch, prepare_waves(context, &scratch, &state->arena, waves));
 }
 
 const FeatureMethod FOURIER_METHOD = {TAKES_DIM | TAKES_WAVES, .approximate = true, has_spectrum,

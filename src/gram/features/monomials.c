@@ -187,7 +187,7 @@ static mercer_status name_degree(NameList *list, const Monomials *m, const char 
 
 mercer_status monomials_name(NameList *list, const Monomials *m, const char *const *variables) {
     if (m->lowest == 0)
-        *next_name(list) = "1";
+        *next_name(list) = CONSTANT_NAME;
     for (int64_t t = max_int64(m->lowest, 1); t <= m->degree; t++)
         TRY(name_degree(list, m, variables, "", 0, t));
     return MERCER_OK;

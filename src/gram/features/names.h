@@ -5,6 +5,9 @@
 #include "gram/features/map.h"
 #include "kernel/program.h"
 
+/* Not "1": a header that holds a number could be taken for data. */
+#define CONSTANT_NAME "const"
+
 struct NameList {
     mercer_context *context;
     Arena *arena;

@@ -97,10 +97,8 @@ static mercer_status fit(mercer_context *context, Arena *arena, const MapSource 
     bool precomputed = kernel_is_precomputed(source->kernel);
     TRY(matrix_gather(context, arena, x, rows, precomputed ? rows : select_all(x.columns),
                       &landmarks));
-    if (!precomputed) {
-        TRY(state_add_array(context, source->state, "landmarks", rows.count, x.columns, &saved));
-        matrix_copy(landmarks, saved);
-    }
+    if (!precomputed)
+        TRY(state_add_rows(context, arena, source->state, "landmarks", landmarks, &saved));
     return normalise(context, arena, source, landmarks);
 }
 
@@ -142,7 +140,11 @@ static mercer_status open_landmarks(mercer_context *context, const MapSource *so
     if (kernel_is_precomputed(source->kernel))
         TRY(open_columns(context, source, rows, &landmarks->columns));
     else
-        TRY(state_require_array(context, state, "landmarks", m, source->column_count, &points));
+        TRY(state_require_rows(context, &state->arena, state, "landmarks", source->column_count,
+                               &points));
+    if (points.rows != m)
+        return FAIL(context, MERCER_BAD_FILE,
+                    "the model's 'landmarks' are not its 'landmark_rows'");
     TRY(program_check_domain(context, source->program, "the model", points));
     *map = (FeatureMap){m, landmarks, apply, NULL, "nystroem"};
     return basis_prepare(context, &state->arena, source->program, points, MERCER_FLOAT64,
