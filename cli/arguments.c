@@ -103,30 +103,49 @@ static void parse_flag(Parser *parser, const char *argument) {
     parser->last_setting = &setting->next;
 }
 
+/* An option that was given but that the model lacks, or NULL. */
+static const char *lacked_option(const Job *job, const Model *model, const Setting *settings) {
+    if (job->flags[FLAG_KERNEL] && !model->default_kernel)
+        return "kernel";
+    if (job->flags[FLAG_NOISE_COLUMN] && strcmp(model->name, "gp") != 0)
+        return "noise-column";
+    if (job->flags[FLAG_BASIS] && !model->takes_basis)
+        return "basis";
+    if (job->flags[FLAG_COVARIANCE] && !model->takes_covariance)
+        return "prior-cov";
+    for (const Setting *setting = settings; setting; setting = setting->next)
+        if (!find_option(model->option_table(), setting->name))
+            return setting->name;
+    return NULL;
+}
+
+/* A matrix of kernel values has no columns for the automatic fit to work on. */
+static bool suits(const Job *job, const Model *model, const Setting *settings) {
+    mercer_kernel *kernel = NULL;
+    if (model->encodes && job->flags[FLAG_KERNEL])
+        (void)mercer_kernel_parse(job->context, job->flags[FLAG_KERNEL], &kernel);
+    bool precomputed = mercer_kernel_is_precomputed(kernel);
+    mercer_kernel_destroy(kernel);
+    return !precomputed && !lacked_option(job, model, settings);
+}
+
 static void choose_model(Job *job, const Setting *settings) {
     const char *name = job->flags[FLAG_MODEL];
     const Model *model = MODELS;
-    while (name && model->name && strcmp(name, model->name) != 0)
+    while (model->name && (name ? strcmp(name, model->name) != 0 : !suits(job, model, settings)))
         model++;
-    if (!model->name)
+    if (!model->name && name)
         fail(job, "--model %s is not known; `mercer %s --help` lists the models", name,
              job->command->name);
-    if (job->flags[FLAG_KERNEL] && !model->default_kernel)
-        fail(job, "--model %s has no option --kernel", model->name);
-    if (job->flags[FLAG_NOISE_COLUMN] && strcmp(model->name, "gp") != 0)
-        fail(job, "--model %s has no option --noise-column", model->name);
-    if (job->flags[FLAG_BASIS] && !model->takes_basis)
-        fail(job, "--model %s has no option --basis", model->name);
-    if (job->flags[FLAG_COVARIANCE] && !model->takes_covariance)
-        fail(job, "--model %s has no option --prior-cov", model->name);
+    model = model->name ? model : MODELS;
+    if (lacked_option(job, model, settings))
+        fail(job, "--model %s has no option --%s", model->name,
+             lacked_option(job, model, settings));
     job->model_kind = model;
     model->init(&job->model_options);
-    for (const Setting *setting = settings; setting; setting = setting->next) {
-        const mercer_option *option = find_option(model->option_table(), setting->name);
-        if (!option)
-            fail(job, "--model %s has no option --%s", model->name, setting->name);
-        set_option(job, option, setting->value, &job->model_options);
-    }
+    for (const Setting *setting = settings; setting; setting = setting->next)
+        set_option(job, find_option(model->option_table(), setting->name), setting->value,
+                   &job->model_options);
 }
 
 uint64_t parse_count(Job *job, FlagId flag, uint64_t most) {

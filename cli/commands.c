@@ -39,8 +39,8 @@ static const char MODEL_INPUTS[] = "the inputs, in the model's order (default: f
 #define FIT_FLAGS \
     {FLAG_TARGETS, "the columns to predict (default: the last)"}, \
     {FLAG_INPUTS, "the columns to predict from (default: the others)"}, \
-    {FLAG_KERNEL, "the kernel (default: matern52)"}, \
-    {FLAG_MODEL, "the kind of model (default: krr)"}, \
+    {FLAG_KERNEL, "the kernel (default: matern52, or what auto chooses)"}, \
+    {FLAG_MODEL, "the kind of model (default: the first that has the options given)"}, \
     {FLAG_BASIS, "for ols, ridge and bayes: poly:D, or a kernel whose features to use"}, \
     {FLAG_COVARIANCE, "for bayes, the weights' prior covariance, such as [[2,1],[1,2]]"}, \
     {FLAG_WEIGHT, "a column of row weights"}, \

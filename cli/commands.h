@@ -9,6 +9,8 @@ enum {
     MAX_OWN_FLAGS = 20
 };
 
+#define POLY_BASIS "poly:"
+
 typedef struct Job Job;
 
 /* Flags from FLAG_THREADS on are taken by every command. */
@@ -77,6 +79,7 @@ typedef struct Command {
 } Command;
 
 typedef union ModelOptions {
+    mercer_auto_options automatic;
     mercer_kernel_ridge_options kernel_ridge;
     mercer_gp_options gp;
     mercer_linear_options linear;
@@ -85,7 +88,8 @@ typedef union ModelOptions {
 
 typedef struct Model {
     const char *name, *summary;
-    const char *default_kernel; /* NULL for a model that takes no -k */
+    const char *default_kernel; /* NULL for a model that takes no -k, and "" for one that chooses */
+    bool encodes;               /* whether its fit takes the table as it is */
     bool takes_basis, takes_covariance;
     const mercer_option *(*option_table)(void);
     void (*init)(ModelOptions *options);

@@ -78,7 +78,8 @@ static bool fits_intercept(const Job *job) {
 /* Gives the encoded data, and replaces the job's kernel by the one for its columns. */
 static const mercer_dataset *encode(Job *job, const mercer_dataset *data) {
     bool intercept = fits_intercept(job);
-    mercer_encoding_use use = {job->kernel, !intercept, .baseline = intercept && !job->kernel};
+    mercer_encoding_use use = {job->kernel, !intercept || job->flags[FLAG_COVARIANCE],
+                               .baseline = intercept && !job->kernel};
     check(job, mercer_encoding_create(job->context, data, &use, &job->encoding));
     const mercer_kernel *rewritten = mercer_encoding_kernel(job->encoding);
     if (rewritten != job->kernel) {
@@ -92,8 +93,12 @@ static const mercer_dataset *encode(Job *job, const mercer_dataset *data) {
 void parse_model_kernel(Job *job) {
     mercer_kernel_destroy(job->kernel);
     job->kernel = NULL;
-    const char *expression =
-        job->flags[FLAG_KERNEL] ? job->flags[FLAG_KERNEL] : job->model_kind->default_kernel;
+    const char *basis = job->flags[FLAG_BASIS], *fallback = job->model_kind->default_kernel;
+    const char *expression = job->flags[FLAG_KERNEL];
+    if (basis && strncmp(basis, POLY_BASIS, strlen(POLY_BASIS)) != 0)
+        expression = basis;
+    else if (!expression && fallback && *fallback)
+        expression = fallback;
     if (expression)
         check(job, mercer_kernel_parse(job->context, expression, &job->kernel));
 }
@@ -115,8 +120,8 @@ mercer_dataset read_training_data(Job *job) {
 }
 
 mercer_status fit_model(Job *job, const mercer_dataset *data) {
-    bool mixed = !mercer_kernel_is_precomputed(job->kernel);
-    mercer_status status = job->model_kind->fit(job, mixed ? encode(job, data) : data);
+    bool as_given = job->model_kind->encodes || mercer_kernel_is_precomputed(job->kernel);
+    mercer_status status = job->model_kind->fit(job, as_given ? data : encode(job, data));
     if (status != MERCER_OK || !job->encoding)
         return status;
     return mercer_encoding_attach(job->context, job->encoding, job->model);

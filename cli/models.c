@@ -4,6 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void init_auto(ModelOptions *options) {
+    mercer_auto_options_init(&options->automatic, sizeof options->automatic);
+}
+
+static mercer_status fit_auto(Job *job, const mercer_dataset *data) {
+    return mercer_auto_fit(job->context, job->kernel, data, &job->model_options.automatic,
+                           &job->model);
+}
+
 static void init_kernel_ridge(ModelOptions *options) {
     mercer_kernel_ridge_options_init(&options->kernel_ridge, sizeof options->kernel_ridge);
 }
@@ -21,21 +30,17 @@ static mercer_status fit_gp(Job *job, const mercer_dataset *data) {
     return mercer_gp_fit(job->context, job->kernel, data, &job->model_options.gp, &job->model);
 }
 
-/* --basis is poly:D, or else a kernel. */
+/* --basis is poly:D, or else the job's kernel. */
 static const mercer_basis *read_basis(Job *job) {
-    static const char POLY[] = "poly:";
     const char *text = job->flags[FLAG_BASIS];
     mercer_basis *basis = allocate(job, 1, sizeof *basis);
-    if (text && strncmp(text, POLY, strlen(POLY)) == 0) {
+    if (text && !job->kernel) {
         char *end = NULL;
-        basis->degree = strtoll(text + strlen(POLY), &end, 10);
+        basis->degree = strtoll(text + strlen(POLY_BASIS), &end, 10);
         if (*end || basis->degree < 1)
             fail(job, "--basis is '%s', but poly:D needs a whole D of 1 or more", text);
-    } else if (text) {
-        mercer_kernel_destroy(job->kernel);
-        check(job, mercer_kernel_parse(job->context, text, &job->kernel));
-        basis->kernel = job->kernel;
     }
+    basis->kernel = job->kernel;
     return basis;
 }
 
@@ -83,6 +88,13 @@ static mercer_status fit_bayes(Job *job, const mercer_dataset *data) {
 }
 
 const Model MODELS[] = {
+    {.name = "auto",
+     .summary = "chooses, tunes and validates a Gaussian process",
+     .default_kernel = "",
+     .encodes = true,
+     .option_table = mercer_auto_option_table,
+     .init = init_auto,
+     .fit = fit_auto},
     {.name = "krr",
      .summary = "kernel ridge regression",
      .default_kernel = "matern52",

@@ -71,7 +71,8 @@ static void print_table(json_t *rows, int indent) {
 }
 
 static bool is_listed(const char *key, const json_t *value) {
-    return strcmp(key, "notes") != 0 && strcmp(key, "weights") != 0 && !json_is_null(value);
+    return strcmp(key, "notes") != 0 && strcmp(key, "weights") != 0 && !json_is_null(value) &&
+           !(json_is_array(value) && json_array_size(value) == 0);
 }
 
 static void print_entries(json_t *report) {

@@ -2,6 +2,7 @@
 #ifndef MERCER_MERCER_H
 #define MERCER_MERCER_H
 
+#include <mercer/auto.h>
 #include <mercer/check.h>
 #include <mercer/context.h>
 #include <mercer/encoding.h>

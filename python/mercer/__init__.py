@@ -9,6 +9,7 @@ from mercer._model import MercerWarning
 
 if TYPE_CHECKING:
     from mercer._approximations import Nystroem, RBFSampler
+    from mercer._auto import AutoKernelRegressor
     from mercer._bayes import BayesianLinearRegression, BayesianRidge
     from mercer._features import (
         GaussianGridFeatures,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "SVC",
     "SVR",
+    "AutoKernelRegressor",
     "BayesianLinearRegression",
     "BayesianRidge",
     "GaussianGridFeatures",
@@ -52,6 +54,7 @@ __all__ = [
 
 # These import scikit-learn, which takes a second, so they wait until they are asked for.
 _MODULE_OF = {
+    "AutoKernelRegressor": "_auto",
     "GaussianGridFeatures": "_features",
     "GaussianTaylorFeatures": "_features",
     "KernelFeatures": "_features",

@@ -151,6 +151,15 @@ def row_weights(sample_weight: Table, row_count: int) -> Array | None:
     return weights
 
 
+def group_labels(groups: Table, row_count: int) -> Array | None:
+    if groups is None:
+        return None
+    groups = np.asarray(groups)
+    if groups.shape != (row_count,):
+        raise ValueError(f"groups has shape {groups.shape}, but X has {row_count} rows")
+    return np.unique(groups, return_inverse=True)[1]
+
+
 def seed_from(random_state: Any) -> int:
     """The C library's seed. A number is the same as the command line's --seed."""
     if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**64:

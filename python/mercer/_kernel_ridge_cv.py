@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold, check_cv
 
 from mercer._arrays import Array, Table, as_floats
 from mercer._binding import Pointer, ffi, lib
-from mercer._estimator import row_weights, target_names
+from mercer._estimator import group_labels, row_weights, target_names
 from mercer._kernel import Kernel
 from mercer._kernel_choice import OPEN_GAMMA, choose_kernel, named_expression, takes_gamma
 from mercer._kernel_ridge import KernelRidge
@@ -86,7 +86,7 @@ class KernelRidgeCV(KernelRidge):
         context, y_names = self._context(), target_names(y)
         X, y = self._training_data(X, y)
         weights, names = row_weights(sample_weight, len(y)), self._column_names()
-        groups = _group_labels(groups, len(y))
+        groups = group_labels(groups, len(y))
         alphas, folds = _grid("alphas", self.alphas), _fold_labels(self.cv, X, y, groups)
         options = self._options(doubles(np.array([np.nan])))
         options.per_target = self._flag("alpha_per_target")
@@ -165,15 +165,6 @@ def _grid(name: str, values: ArrayLike | None) -> Array | None:
     if grid.ndim != 1 or not grid.size or not np.all(np.isfinite(grid) & (grid >= 0)):
         raise ValueError(f"{name} is {values!r}, but must list finite numbers of at least 0")
     return np.unique(grid)
-
-
-def _group_labels(groups: Table, row_count: int) -> Array | None:
-    if groups is None:
-        return None
-    groups = np.asarray(groups)
-    if groups.shape != (row_count,):
-        raise ValueError(f"groups has shape {groups.shape}, but X has {row_count} rows")
-    return np.unique(groups, return_inverse=True)[1]
 
 
 def _fold_labels(cv: Any, X: Table, y: Array, groups: Array | None) -> Array | None:

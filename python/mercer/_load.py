@@ -2,6 +2,7 @@
 
 import os
 
+from mercer._auto import AutoKernelRegressor
 from mercer._bayes import BayesianLinearRegression
 from mercer._binding import Context, encode_path, lib
 from mercer._estimator import Estimator
@@ -28,4 +29,5 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     report = model.report()
     if report["model"] == "svm":
         return ESTIMATOR_OF_TYPE[report["type"]]._from_model(model)
-    return _ESTIMATOR_OF[report["model"]]._from_model(model)
+    kind = AutoKernelRegressor if "automatic" in report else _ESTIMATOR_OF[report["model"]]
+    return kind._from_model(model)

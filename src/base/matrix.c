@@ -103,6 +103,14 @@ void matrix_mirror_lower(Matrix a) {
     matrix_mirror_lower(matrix_block(a, half, half, rest, rest));
 }
 
+static int compare_numbers(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void sort_numbers(double *numbers, int64_t count) {
+    qsort(numbers, (size_t)count, sizeof *numbers, compare_numbers);
+}
+
 void matrix_fill(Matrix a, double value) {
     matrix_copy((Matrix){&value, a.rows, a.columns, 0, 0, MERCER_FLOAT64}, a);
 }

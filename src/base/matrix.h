@@ -32,6 +32,13 @@ static inline int64_t round_up(int64_t count, int64_t step) {
     return divide_up(count, step) * step;
 }
 
+static inline int64_t common_divisor(int64_t a, int64_t b) {
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+/* Into rising order. None may be NaN. */
+void sort_numbers(double *numbers, int64_t count);
+
 static inline int64_t precision_size(Precision precision) {
     return precision == MERCER_FLOAT32 ? sizeof(float) : sizeof(double);
 }

@@ -25,6 +25,20 @@ bool kernel_needs_constants(const mercer_kernel *kernel, int64_t column_count) {
     return needs_constants(kernel->root, column_count);
 }
 
+static mercer_status name_columns(mercer_context *context, Arena *arena, const char *const *names,
+                                  int64_t count, Term *term) {
+    Column *columns;
+    int64_t width = term_width(term, count);
+    ALLOCATE(context, arena, columns, width);
+    for (int64_t j = 0; j < width; j++) {
+        columns[j] = (Column){names[term_column(term, j)], term_column(term, j)};
+        TRY(text_detach(context, arena, &columns[j].name));
+    }
+    term->columns = columns;
+    term->column_count = width;
+    return MERCER_OK;
+}
+
 typedef struct Changer {
     const mercer_kernel *original;
     const ColumnChange *change;
@@ -99,17 +113,6 @@ static mercer_status change_choice(Changer *changer, Term *term) {
     return MERCER_OK;
 }
 
-/* With as many new columns as old, only names can tell which of them a printed list is for. */
-static mercer_status name_every_column(Changer *changer, Term *term) {
-    term->column_count = changer->change->new_count;
-    ALLOCATE(changer->context, changer->arena, term->columns, term->column_count);
-    for (int64_t k = 0; k < term->column_count; k++) {
-        term->columns[k] = (Column){changer->change->new_names[k], k};
-        TRY(text_detach(changer->context, changer->arena, &term->columns[k].name));
-    }
-    return MERCER_OK;
-}
-
 static mercer_status change_node(Changer *changer, Node *node) {
     for (Node *child = node->children; child; child = child->next)
         TRY(change_node(changer, child));
@@ -119,7 +122,11 @@ static mercer_status change_node(Changer *changer, Node *node) {
         return MERCER_OK;
     if (term->columns || has_list(term, change->old_count))
         return change_choice(changer, term);
-    return change->old_count == change->new_count ? name_every_column(changer, term) : MERCER_OK;
+    /* With as many new columns as old, only names can tell which of them a printed list is for. */
+    return change->old_count == change->new_count
+               ? name_columns(changer->context, changer->arena, change->new_names,
+                              change->new_count, term)
+               : MERCER_OK;
 }
 
 static mercer_status build_changed(mercer_context *context, const void *source,
@@ -136,4 +143,46 @@ mercer_status kernel_change_columns(mercer_context *context, Arena *arena,
     Changer changer = {kernel, change, context,
                        .old_names = {.names = change->old_names, .count = change->old_count}};
     return kernel_create_in(context, arena, build_changed, &changer, changed);
+}
+
+typedef struct Stretch {
+    const mercer_kernel *original;
+    const double *factors;
+    const char *const *names;
+    int64_t count;
+} Stretch;
+
+static mercer_status stretch_node(mercer_context *context, Arena *arena, const Stretch *stretch,
+                                  Node *node) {
+    for (Node *child = node->children; child; child = child->next)
+        TRY(stretch_node(context, arena, stretch, child));
+    Term *term = &node->term;
+    if (!node_is_leaf(node) || !kernel_type_reads_columns(term->type))
+        return MERCER_OK;
+    Parameter *lengths = &term->parameters[SLOT_TRANSFORM];
+    int64_t width = term_width(term, stretch->count);
+    bool alike = true;
+    Value *values;
+    ALLOCATE(context, arena, values, width);
+    for (int64_t j = 0; j < width; j++) {
+        values[j].number = parameter_number(lengths, j) * stretch->factors[term_column(term, j)];
+        alike &= values[j].number == values->number;
+    }
+    *lengths = (Parameter){lengths->type, values, alike ? 1 : width, alike ? 0 : width};
+    return stretch->names ? name_columns(context, arena, stretch->names, stretch->count, term)
+                          : MERCER_OK;
+}
+
+static mercer_status build_stretched(mercer_context *context, const void *source,
+                                     mercer_kernel *kernel) {
+    const Stretch *stretch = source;
+    TRY(node_copy(context, &kernel->arena, stretch->original->root, &kernel->root));
+    return stretch_node(context, &kernel->arena, stretch, kernel->root);
+}
+
+mercer_status kernel_stretch(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
+                             const double *factors, const char *const *names, int64_t count,
+                             const mercer_kernel **stretched) {
+    return kernel_create_in(context, arena, build_stretched,
+                            &(Stretch){kernel, factors, names, count}, stretched);
 }

@@ -19,4 +19,10 @@ mercer_status kernel_change_columns(mercer_context *context, Arena *arena,
                                     const mercer_kernel *kernel, const ColumnChange *change,
                                     const mercer_kernel **changed);
 
+/* The same kernel for `count` columns that are each multiplied by a factor. It is resolved, and its
+ * scales are all spelled as lengths. With `names`, every term lists its columns by name. */
+mercer_status kernel_stretch(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
+                             const double *factors, const char *const *names, int64_t count,
+                             const mercer_kernel **stretched);
+
 #endif

@@ -80,17 +80,13 @@ static double inverse_statistic(const Survey *survey, const Term *term, Start st
     return total == 0 ? NO_SCALE : 1 / finite_or_nan(total);
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 double median_gap(double *values, int64_t count) {
-    qsort(values, (size_t)count, sizeof *values, compare_numbers);
+    sort_numbers(values, count);
     size_t gaps = 0;
     for (int64_t i = 1; i < count; i++)
         if (values[i] > values[i - 1])
             values[gaps++] = values[i] - values[i - 1];
-    qsort(values, gaps, sizeof *values, compare_numbers);
+    sort_numbers(values, (int64_t)gaps);
     return gaps ? values[(gaps - 1) / 2] : INFINITY;
 }
 

@@ -60,6 +60,9 @@ static inline int64_t encoding_width(const Encoding *encoding, int64_t column) {
 /* Whether feature j is the number in column j, for every j. */
 bool encoding_keeps_columns(const Encoding *encoding);
 
+/* One feature, for the value in its column. */
+double encoding_value(const Encoding *encoding, const Feature *feature, double x);
+
 /* The features of x, which is x itself if they do not differ. Infinity is an error. */
 mercer_status encoding_apply(mercer_context *context, Arena *arena, const Encoding *encoding,
                              Matrix x, Matrix *features);
@@ -73,6 +76,10 @@ mercer_status encoding_apply_to_wild(mercer_context *context, Arena *arena,
 mercer_status encoding_given_column(mercer_context *context, Arena *arena, const Encoding *encoding,
                                     Matrix x, const mercer_levels *levels, int64_t j,
                                     GivenColumn *column);
+
+/* Writes the encoding and its notes to the state of a model. */
+mercer_status encoding_record(mercer_context *context, const mercer_encoding *encoding,
+                              State *state);
 
 /* Leaves *encoding NULL if the state has none. */
 mercer_status encoding_open(mercer_context *context, State *state, int64_t feature_count,

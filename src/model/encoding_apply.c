@@ -55,7 +55,8 @@ static bool changes_numbers(const Encoding *encoding) {
     return false;
 }
 
-static double feature_value(const Feature *feature, int64_t level_count, double x) {
+double encoding_value(const Encoding *encoding, const Feature *feature, double x) {
+    int64_t level_count = encoding->levels[(int64_t)feature->column].count;
     if (isnan(x))
         return feature_transform(feature, feature->if_missing);
     if (level_count ? x < 0 || x >= (double)level_count : feature_is_wild(feature, x))
@@ -80,7 +81,7 @@ mercer_status encoding_apply(mercer_context *context, Arena *arena, const Encodi
             const Feature *feature = &encoding->features[k];
             int64_t j = (int64_t)feature->column;
             double given = matrix_get(x, i, j);
-            double value = feature_value(feature, encoding->levels[j].count, given);
+            double value = encoding_value(encoding, feature, given);
             if (isinf(given) || !isfinite(value))
                 return FAIL(context, MERCER_INVALID_ARGUMENT,
                             "x contains %s at row %" PRId64 ", column %" PRId64

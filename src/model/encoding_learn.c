@@ -167,7 +167,7 @@ static mercer_status rewrite_kernel(Learner *learner) {
 
 static mercer_status write_notes(Learner *learner) {
     const Encoding *map = &learner->encoding->map;
-    Mention identifiers = {0}, constants = {0}, texts = {0}, gaps = {0};
+    Mention identifiers = {0}, constants = {0}, gaps = {0};
     int64_t filled = 0;
     for (int64_t j = 0; j < map->column_count; j++) {
         const Summary *summary = &learner->summaries[j];
@@ -175,8 +175,6 @@ static mercer_status write_notes(Learner *learner) {
             mention_add(summary->identifier ? &identifiers : &constants, summary->name);
             continue;
         }
-        if (map->levels[j].count)
-            mention_add(&texts, summary->name);
         if (summary->missing_rows)
             mention_add(&gaps, summary->name);
         filled += summary->missing_rows;
@@ -189,8 +187,6 @@ static mercer_status write_notes(Learner *learner) {
     if (constants.count)
         TRY(state_add_note(learner->context, state, "Left out as constant or empty: %s.",
                            constants.names));
-    if (texts.count)
-        TRY(state_add_note(learner->context, state, "Taken as categories: %s.", texts.names));
     return filled ? state_add_note(learner->context, state,
                                    "Missing values were filled in: %" PRId64 " in %s.", filled,
                                    gaps.names)

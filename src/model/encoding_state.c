@@ -2,6 +2,8 @@
 #include "model/encoding.h"
 #include "model/model.h"
 
+#include <string.h>
+
 enum {
     FEATURE_NUMBERS = sizeof(Feature) / sizeof(double)
 };
@@ -25,28 +27,30 @@ static json_t *describe(const Encoding *map) {
                                        : json_null());
 }
 
-mercer_status mercer_encoding_attach(mercer_context *context, const mercer_encoding *encoding,
-                                     mercer_model *model) {
-    REQUIRE(context, encoding);
-    REQUIRE(context, model);
+mercer_status encoding_record(mercer_context *context, const mercer_encoding *encoding,
+                              State *state) {
     const Encoding *map = &encoding->map;
-    if (model->encoding || model->column_count != map->feature_count)
-        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s",
-                    model->encoding ? "the model has an encoding already"
-                                    : "the model was not fitted on the encoding's dataset");
-    State *state = &model->state;
     Matrix features;
     TRY(state_add_array(context, state, "encoding", map->feature_count, FEATURE_NUMBERS,
                         &features));
-    matrix_copy(mercer_matrix_float64(&map->features->column, features.rows, features.columns),
-                features);
+    memcpy(features.data, map->features, (size_t)map->feature_count * sizeof(Feature));
     TRY(state_set(context, state, "encoding", describe(map)));
     json_t *notes = json_copy(json_object_get(encoding->state.metadata, "notes"));
     int failed = json_array_extend(notes, json_object_get(state->metadata, "notes"));
     TRY(state_set(context, state, "notes", notes));
-    if (failed)
-        return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
-    TRY(encoding_open(context, state, model->column_count, &model->encoding));
+    return failed ? FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory") : MERCER_OK;
+}
+
+mercer_status mercer_encoding_attach(mercer_context *context, const mercer_encoding *encoding,
+                                     mercer_model *model) {
+    REQUIRE(context, encoding);
+    REQUIRE(context, model);
+    if (model->encoding || model->column_count != encoding->map.feature_count)
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "%s",
+                    model->encoding ? "the model has an encoding already"
+                                    : "the model was not fitted on the encoding's dataset");
+    TRY(encoding_record(context, encoding, &model->state));
+    TRY(encoding_open(context, &model->state, model->column_count, &model->encoding));
     return model_open_report(context, model);
 }
 

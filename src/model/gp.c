@@ -45,7 +45,7 @@ typedef struct Fit {
     mercer_model *model;
     const mercer_dataset *data;
     Options options;
-    bool precomputed, fit_scales;
+    bool precomputed, fit_scales, factor_now;
     KernelData seen;
     Matrix centres, target_means, target_scales, groups;
 } Fit;
@@ -232,13 +232,15 @@ static mercer_status run_fit(mercer_context *context, Arena *arena, Fit *fit,
     if (fit->precomputed)
         TRY(matrix_gather(context, arena, fit->seen.x, gp->expansion.rows, gp->expansion.rows,
                           &rows));
+    gp->factor_now = fit->factor_now;
     return gp_solve(context, fit->model, gp, rows, fit->fit_scales);
 }
 
 mercer_status gp_fit(mercer_context *context, const mercer_kernel *kernel,
                      const mercer_dataset *data, const Options *options, const Tuning *tuning,
-                     mercer_model *model) {
-    Fit fit = {model, data, *options, .precomputed = kernel_is_precomputed(kernel)};
+                     bool factor_now, mercer_model *model) {
+    Fit fit = {model, data, *options, .precomputed = kernel_is_precomputed(kernel),
+               .factor_now = factor_now};
     Arena arena = {0};
     return arena_finish(&arena, run_fit(context, &arena, &fit, kernel, tuning));
 }
@@ -255,6 +257,6 @@ mercer_status mercer_gp_fit(mercer_context *context, const mercer_kernel *kernel
     mercer_model *fitted = NULL;
     mercer_status status = model_begin(context, &GP_KIND, data, &fitted);
     if (status == MERCER_OK)
-        status = gp_fit(context, kernel, data, &settings, NULL, fitted);
+        status = gp_fit(context, kernel, data, &settings, NULL, false, fitted);
     return model_finish(context, status, fitted, model);
 }

@@ -17,10 +17,10 @@
 /* Fills in a model that model_begin started as GP_KIND, for model_finish. The data and the options
  * have been checked. A `tuning` that is not NULL gives the kernel and the noise, and nothing more
  * is tuned; it was made on the columns that the options' `scale` gives, and with their
- * target_scales. */
+ * target_scales. With `factor_now`, the posterior is made however large it is. */
 mercer_status gp_fit(mercer_context *context, const mercer_kernel *kernel,
                      const mercer_dataset *data, const mercer_gp_options *options,
-                     const Tuning *tuning, mercer_model *model);
+                     const Tuning *tuning, bool factor_now, mercer_model *model);
 
 /* Equal rows are one observation, at their precision-weighted mean, which is exact. */
 typedef struct Merged {
@@ -74,6 +74,7 @@ typedef struct Gp {
     /* The one part of a model that changes: once, through gp_posterior. */
     Posterior *posterior;
     const double *packed_factor; /* from a file, or NULL */
+    bool factor_now;
 } Gp;
 
 extern const mercer_option *const GP_RECORDED_OPTIONS;

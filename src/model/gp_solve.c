@@ -129,7 +129,7 @@ static mercer_status solve(mercer_context *context, Arena *arena, mercer_model *
     TRY(gp_require_definite(context, program, rows));
     Operator k;
     TRY(gram_operator(context, arena, program, rows, &k));
-    if (!gp_keeps_factor(gp))
+    if (!gp_keeps_factor(gp) && !gp->factor_now)
         TRY(solve_refined(context, arena, model, gp, &k, fit_scales, &solved));
     return solved ? MERCER_OK : solve_exactly(context, model, gp, &k, fit_scales);
 }

@@ -31,10 +31,6 @@ mercer_status grid_check(mercer_context *context, const mercer_grid *grid) {
     return MERCER_OK;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The distinct lambdas that were given in any way, rising. */
 static mercer_status list_lambdas(mercer_context *context, Arena *arena, const RidgeTuning *tuning,
                                   Candidates *c) {
@@ -48,7 +44,7 @@ static mercer_status list_lambdas(mercer_context *context, Arena *arena, const R
         return MERCER_OK;
     TRY(matrix_duplicate(context, arena, given, &given));
     double *lambdas = given.data;
-    qsort(lambdas, (size_t)given.rows, sizeof *lambdas, compare_numbers);
+    sort_numbers(lambdas, given.rows);
     for (int64_t k = 0; k < given.rows; k++)
         if (k == 0 || lambdas[k] > lambdas[c->lambda_count - 1])
             lambdas[c->lambda_count++] = lambdas[k];

@@ -43,11 +43,12 @@ static double literal_gain(int64_t size) {
 }
 
 /* Writes the samples' sizes from the largest down, and returns how many there are. */
-static int plan(const Search *search, int64_t limit, int64_t sizes[MOST_STAGES]) {
+static int plan(const Search *search, TuningEffort effort, int64_t sizes[MOST_STAGES]) {
     int64_t unknowns = search->count + search->pool.problem->trend.columns;
-    int64_t least = max_int64(LEAST_SAMPLE, ROWS_PER_UNKNOWN * unknowns);
+    int64_t least =
+        max_int64(max_int64(LEAST_SAMPLE, effort.least_rows), ROWS_PER_UNKNOWN * unknowns);
     int count = 0;
-    sizes[count++] = min_int64(limit, search->pool.sets.count);
+    sizes[count++] = min_int64(effort.rows, search->pool.sets.count);
     for (; search->count > 0 && sizes[count - 1] / GROWTH >= least; count++)
         sizes[count] = sizes[count - 1] / GROWTH;
     return count;
@@ -134,7 +135,7 @@ mercer_status tuning_run(mercer_context *context, Arena *arena, const TuningProb
     TRY(start_from(context, search, effort.warm, summit));
 
     int64_t sizes[MOST_STAGES];
-    int stages = plan(search, tuner.effort.rows, sizes);
+    int stages = plan(search, tuner.effort, sizes);
     TRY(mercer_context_check_memory(context, cholesky_bytes(sizes[0], MERCER_FLOAT64), "tuning"));
     for (int stage = stages - 1; stage >= 0; stage--) {
         /* A stage takes about five times as long as the one before. */

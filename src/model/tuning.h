@@ -57,6 +57,7 @@ typedef struct TuningEffort {
     int64_t rows;       /* the most distinct rows in one factorisation; 0 for the default */
     int restarts;       /* random starts, besides those from the data */
     const Tuning *warm; /* a result for a kernel of the same shape, to go on from; or NULL */
+    int64_t least_rows; /* of any sample but the last, so that a warm start keeps what it knows */
 } TuningEffort;
 
 /* Whether there is anything to tune. If not, kernel_resolve gives the model's kernel. */

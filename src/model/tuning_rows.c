@@ -35,10 +35,6 @@ mercer_status pool_begin(mercer_context *context, Arena *arena, const TuningProb
     return MERCER_OK;
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    return b == 0 ? a : common_divisor(b, a % b);
-}
-
 /* Measurements that agree to the last digit would say that there is no noise. So a set that is
  * several copies of a smaller one counts as that one, while ties within a set of varied targets,
  * as of rounded ones, all count. */

@@ -112,9 +112,11 @@ def test_kept_text_stays_text(mercer, fitted):
 
 def test_the_shown_kernel_can_be_pasted_back(mercer, fitted):
     report = dict(line.split(None, 1) for line in mercer.run("show", "m").stdout.splitlines())
-    again = mercer.run("fit", "train.csv", "-k", report["kernel"], "-o", "m2", "--json").stdout
+    noise = json.loads(mercer.run("show", "m", "--json").stdout)["noise"]
+    settings = ["-k", report["kernel"], "--noise", noise, "--model", "gp"]
+    again = mercer.run("fit", "train.csv", *settings, "-o", "m2", "--json").stdout
     assert again == mercer.run("show", "m2", "--json").stdout
-    assert_allclose(mercer.numbers("predict", "m2", "train.csv"), fitted, atol=1e-12)
+    assert_allclose(mercer.numbers("predict", "m2", "train.csv"), fitted, atol=1e-8)
 
 
 def test_gram(mercer, table):

@@ -1,0 +1,205 @@
+/* A greedy search from the simplest kernel upward. It scouts on a small sample, and only the last
+ * contenders are tuned on the large one. A kernel replaces another if its evidence is higher by
+ * more than its parameters cost. */
+#include "model/auto.h"
+#include "model/tuning_search.h"
+
+enum {
+    LEAST_SCOUTED = 400,
+    MOST_SCOUTED = 1000,
+    LEAST_TUNED = 1500,
+    MOST_TUNED = 5000,
+    MOST_LENGTHS = 256,       /* columns that can each have a length */
+    MOST_PAIRED_LENGTHS = 64, /* and that can each have two */
+    MOST_SINGLE_TRIALS = 8    /* skewed columns that are tried one by one */
+};
+
+/* In log evidence. A useless parameter gains about 0.5 by chance. */
+static const double PARAMETER_COST = 1.5, CHANGE_COST = 1;
+
+typedef struct Candidate {
+    Shape shape;
+    const mercer_kernel *kernel;
+    Tuning tuning;
+    double freedom, merit;
+} Candidate;
+
+typedef struct Searcher {
+    mercer_context *context;
+    Arena *arena;
+    const Columns *columns;
+    TuningProblem problem;
+    int64_t rows;        /* of the current sample */
+    const double *rates; /* that choose the neighbourhoods in which all candidates are compared */
+    double progress, horizon;
+} Searcher;
+
+/* Akaike's penalty, with its correction for small samples, and half as much again. */
+static double cost_of(double freedom, int64_t rows) {
+    double spare = (double)rows - freedom - 1;
+    return spare > 0 ? PARAMETER_COST * freedom * (double)rows / spare : INFINITY;
+}
+
+/* Each tuning saw neighbourhoods of its own, so its evidence is found again on common ones. */
+static mercer_status assess(Searcher *searcher, Arena *scratch, Candidate *candidate) {
+    mercer_context *context = searcher->context;
+    const Tuning *tuning = &candidate->tuning;
+    Search search;
+    TRY(search_begin(context, scratch, &searcher->problem, &search));
+    candidate->freedom = 0;
+    for (int64_t k = 0; k < search.count; k++) {
+        const FreeParameter *item = &search.items[k];
+        bool off = item->role == ROLE_LENGTH && tuning->theta[k] == free_parameter_longest(item);
+        candidate->freedom += off ? 0.5 : 1;
+    }
+    Position position = {(double *)tuning->theta, .value = tuning->log_evidence};
+    if (searcher->rates && searcher->rows < search.pool.sets.count) {
+        BlockScore score;
+        search.span = (Span){searcher->progress, searcher->progress};
+        TRY(pool_sample(context, scratch, &search.pool, searcher->rows, searcher->rates,
+                        &search.sample));
+        TRY(search_evaluate(context, &search, &position, &score));
+    }
+    candidate->merit = position.value - cost_of(candidate->freedom, tuning->rows);
+    return MERCER_OK;
+}
+
+static mercer_status reassess(Searcher *searcher, Candidate *candidate) {
+    Arena scratch = {0};
+    searcher->problem.kernel = candidate->kernel;
+    return arena_finish(&scratch, assess(searcher, &scratch, candidate));
+}
+
+/* From `start`, if that is not NULL. It may be the candidate itself. */
+static mercer_status tune(Searcher *searcher, Shape shape, const Candidate *start,
+                          Candidate *candidate) {
+    mercer_context *context = searcher->context;
+    Candidate made = {.shape = shape};
+    TuningEffort effort = {.rows = searcher->rows};
+    if (start) {
+        effort.warm = &start->tuning;
+        effort.least_rows = start->tuning.rows + 1;
+    }
+    double done = searcher->progress;
+    searcher->progress += (searcher->horizon - done) / 4;
+    TRY(progress_span(context, done, searcher->progress));
+    TRY(shape_kernel(context, searcher->arena, searcher->columns->map, shape, &made.kernel));
+    searcher->problem.kernel = made.kernel;
+    TRY(tuning_run(context, searcher->arena, &searcher->problem, effort, &made.tuning));
+    *candidate = made;
+    return reassess(searcher, candidate);
+}
+
+/* Tunes a shape, and makes it the best if it is better by the margin. */
+static mercer_status challenge(Searcher *searcher, Shape shape, bool warm, double margin,
+                               Candidate *best, bool *won) {
+    Candidate rival;
+    TRY(tune(searcher, shape, warm ? best : NULL, &rival));
+    *won = rival.merit > best->merit + margin;
+    if (*won)
+        *best = rival;
+    return MERCER_OK;
+}
+
+static bool is_skewed(const Columns *columns, int64_t k) {
+    return columns->forms[k].unskewed.scale > 0;
+}
+
+/* Sets the skewed features from `first` up to `end`, and returns how many they are. */
+static int64_t set_forms(const Columns *columns, int64_t first, int64_t end, bool unskewed) {
+    int64_t count = 0;
+    for (int64_t k = first; k < end; k++) {
+        if (is_skewed(columns, k)) {
+            auto_columns_set(columns, k, unskewed);
+            count++;
+        }
+    }
+    return count;
+}
+
+/* Changes the form of those features, and changes it back unless the evidence agrees. */
+static mercer_status try_forms(Searcher *searcher, int64_t first, int64_t end, bool unskewed,
+                               Candidate *best, bool *won) {
+    *won = false;
+    if (set_forms(searcher->columns, first, end, unskewed) == 0)
+        return MERCER_OK;
+    TRY(challenge(searcher, best->shape, true, unskewed ? CHANGE_COST : -CHANGE_COST, best, won));
+    if (!*won)
+        set_forms(searcher->columns, first, end, !unskewed);
+    return MERCER_OK;
+}
+
+static mercer_status choose_forms(Searcher *searcher, Candidate *best) {
+    int64_t width = searcher->columns->x.columns, skewed = 0;
+    for (int64_t k = 0; k < width; k++)
+        skewed += is_skewed(searcher->columns, k);
+    bool all, won;
+    TRY(try_forms(searcher, 0, width, true, best, &all));
+    for (int64_t k = 0; k < width && skewed > 1 && skewed <= MOST_SINGLE_TRIALS; k++)
+        TRY(try_forms(searcher, k, k + 1, !all, best, &won));
+    return MERCER_OK;
+}
+
+/* Rougher while that pays, or else smoother. */
+static mercer_status choose_family(Searcher *searcher, Candidate *best) {
+    Shape shape = best->shape;
+    bool won = true;
+    while (won && ++shape.first < FAMILY_END)
+        TRY(challenge(searcher, shape, true, CHANGE_COST, best, &won));
+    shape.first = FAMILY_RBF;
+    return best->shape.first == FAMILY_MATERN52
+               ? challenge(searcher, shape, true, CHANGE_COST, best, &won)
+               : MERCER_OK;
+}
+
+/* The best single term; and two, for a broad trend and finer detail. */
+static mercer_status scout(Searcher *searcher, Family family, Candidate *single, Candidate *pair) {
+    int64_t width = searcher->columns->x.columns;
+    Shape shape = {.first = family ? family : FAMILY_MATERN52};
+    bool won;
+    TRY(tune(searcher, shape, NULL, single));
+    shape.per_column = width > 1 && width <= min_int64(MOST_LENGTHS, single->tuning.rows);
+    if (shape.per_column)
+        TRY(challenge(searcher, shape, false, 0, single, &won));
+    TRY(choose_forms(searcher, single));
+
+    searcher->rates = single->tuning.relevance;
+    TRY(reassess(searcher, single));
+    pair->merit = -INFINITY;
+    if (family)
+        return MERCER_OK;
+    TRY(choose_family(searcher, single));
+    shape = (Shape){single->shape.first == FAMILY_RBF ? FAMILY_RBF : FAMILY_MATERN52,
+                    FAMILY_MATERN32, single->shape.per_column};
+    return shape.per_column && width > MOST_PAIRED_LENGTHS ? MERCER_OK
+                                                           : tune(searcher, shape, NULL, pair);
+}
+
+static int64_t clamp(int64_t count, int64_t least, int64_t most) {
+    return min_int64(max_int64(count, least), most);
+}
+
+mercer_status auto_search(mercer_context *context, Arena *arena, const Columns *columns,
+                          TuningProblem problem, Family family, int64_t rows, Choice *choice) {
+    int64_t n = columns->x.rows;
+    rows = rows ? rows : clamp(n / 8, LEAST_TUNED, MOST_TUNED);
+    int64_t scouted = min_int64(rows, clamp(n / 8, LEAST_SCOUTED, MOST_SCOUTED));
+    Searcher searcher = {context, arena, columns, problem, scouted, .horizon = 0.4};
+    searcher.problem.data.x = columns->x;
+    Candidate single, pair;
+    TRY(scout(&searcher, family, &single, &pair));
+
+    if (n > scouted && rows > scouted) {
+        searcher.rows = rows;
+        searcher.horizon = 1;
+        bool close = pair.merit > single.merit - cost_of(pair.freedom - single.freedom, scouted);
+        TRY(tune(&searcher, single.shape, &single, &single));
+        if (close)
+            TRY(tune(&searcher, pair.shape, &pair, &pair));
+        else
+            pair.merit = -INFINITY;
+    }
+    const Candidate *best = pair.merit > single.merit ? &pair : &single;
+    *choice = (Choice){best->tuning, best->freedom, best->shape};
+    return MERCER_OK;
+}
