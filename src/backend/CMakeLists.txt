@@ -1,6 +1,6 @@
 target_sources(mercer_objects PRIVATE import.c
   cpu/blas.c cpu/cpu.c cpu/dense.c cpu/job.c cpu/orthogonal.c cpu/points.c cpu/regression.c
-  cpu/select.c cpu/sinks.c)
+  cpu/select.c cpu/sinks.c cpu/sparse_layout.c cpu/sparse_points.c)
 
 # Each instruction set's compiler flags.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")

@@ -12,6 +12,7 @@
 enum {
     BLOCK_ALIGNMENT = 32, /* a stored block of K starts at multiples of this row and column */
     MAX_FUSED_COLUMNS = 64,
+    LEAF_CONSTANTS = 3,
     MAX_WORKING_SET = 1024
 };
 
@@ -21,7 +22,7 @@ typedef struct Points Points;
 /* The derivatives of a sum over kernel values, on the host. */
 typedef struct Contraction {
     double *factors;   /* with respect to each instruction's factor */
-    double *constants; /* to each leaf's a and b, in pairs */
+    double *constants; /* to each leaf's a, b and the log of a factor on all its coordinates */
     Matrix
         *slopes; /* to the coordinates of x's points, for each leaf; without data if not wanted */
 } Contraction;

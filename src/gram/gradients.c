@@ -6,11 +6,11 @@ static mercer_status create_contraction(mercer_context *context, Arena *arena,
                                         const Program *program, int64_t rows, bool all,
                                         Contraction *sums) {
     ALLOCATE(context, arena, sums->factors, program->instruction_count);
-    ALLOCATE(context, arena, sums->constants, 2 * (int64_t)program->leaf_count);
+    ALLOCATE(context, arena, sums->constants, LEAF_CONSTANTS * (int64_t)program->leaf_count);
     ALLOCATE(context, arena, sums->slopes, program->leaf_count);
     for (int i = 0; i < program->leaf_count; i++) {
         const Leaf *leaf = &program->leaves[i];
-        if (all ? leaf->depth > 0 : leaf->scales || leaf->mixing)
+        if (all ? leaf->depth > 0 : leaf->scale_count > 1 || leaf->mixing || leaf->periods)
             TRY(matrix_allocate(context, arena, MERCER_FLOAT64, rows, leaf->depth,
                                 &sums->slopes[i]));
     }
@@ -26,8 +26,11 @@ static mercer_status parameter_gradient(mercer_context *context, Arena *scratch,
     TRY(basis->backend->contract(context, basis->points, basis->points, w->panels, w->panel_count,
                                  &sums));
     for (int64_t i = 0; i < program->leaf_count; i++) {
-        gradient->leaves[i].a = sums.constants[2 * i];
-        gradient->leaves[i].b = sums.constants[2 * i + 1];
+        const double *constants = sums.constants + LEAF_CONSTANTS * i;
+        gradient->leaves[i].a = constants[0];
+        gradient->leaves[i].b = constants[1];
+        if (program->leaves[i].scale_count == 1)
+            gradient->leaves[i].log_scales[0] = constants[2];
         if (sums.slopes[i].data)
             TRY(leaf_add_parameter_gradient(context, &program->leaves[i], y, sums.slopes[i],
                                             &gradient->leaves[i]));

@@ -51,9 +51,10 @@ static mercer_status store_kept(mercer_context *context, void *self, int64_t row
         context, matrix_block(gram->kept, row, column, out.rows, out.columns), out);
 }
 
-static bool worth_keeping(mercer_context *context, const Program *program, int64_t n) {
+static bool worth_keeping(mercer_context *context, const Program *program, Matrix x) {
+    int64_t n = x.rows;
     double bytes = sizeof(double) * (double)n * (double)n + cholesky_bytes(n, MERCER_FLOAT64);
-    return program_cost(program) > KEEPING_COST &&
+    return program_cost(program, x) > KEEPING_COST &&
            mercer_context_check_memory(context, 1.25 * bytes, "keeping K") == MERCER_OK;
 }
 
@@ -68,8 +69,8 @@ static mercer_status create(mercer_context *context, Arena *arena, const Program
     const Backend *backend = gram->float64.backend;
     Matrix host_diagonal = mercer_matrix_float64(diagonal, x.rows, 1);
     if (!keep) {
-        *k = (Operator){{apply_computed, gram}, store_computed, backend, x.rows, diagonal,
-                        program_cost(program)};
+        *k = (Operator){{apply_computed, gram},  store_computed, backend, x.rows, diagonal,
+                        program_cost(program, x)};
         return backend->diagonal(context, gram->float64.points, host_diagonal);
     }
     *k = (Operator){{apply_kept, gram}, store_kept, backend, x.rows, diagonal, READING_COST};
@@ -81,7 +82,7 @@ static mercer_status create(mercer_context *context, Arena *arena, const Program
 mercer_status gram_operator(mercer_context *context, Arena *arena, const Program *program, Matrix x,
                             Operator *k) {
     TRY(progress_begin(context, "computing the kernel"));
-    TRY(create(context, arena, program, x, worth_keeping(context, program, x.rows), k));
+    TRY(create(context, arena, program, x, worth_keeping(context, program, x), k));
     return progress_end(context);
 }
 

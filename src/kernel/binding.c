@@ -51,7 +51,7 @@ static double own_share(const Place *place, const double *slopes, int64_t count)
 static double leaf_slope(const Place *place, const FreeParameter *item, const Leaf *leaf,
                          const LeafGradient *gradient) {
     if (place->slot == SLOT_TRANSFORM)
-        return -own_share(place, gradient->log_scales, leaf->depth) /
+        return -own_share(place, gradient->log_scales, leaf->scale_count) /
                (item->role == ROLE_LENGTH ? item->stretch : 1);
     if (place->slot == SLOT_PERIOD)
         return own_share(place, gradient->log_periods, leaf->column_count);
@@ -62,7 +62,7 @@ static double leaf_slope(const Place *place, const FreeParameter *item, const Le
         return slope;
     /* Its coordinates are divided by the root of alpha. */
     if (leaf->scales)
-        return slope - total(gradient->log_scales, leaf->depth) / 2;
+        return slope - total(gradient->log_scales, leaf->scale_count) / 2;
     for (int64_t i = 0; i < leaf->depth * leaf->depth; i++)
         slope -= leaf->mixing[i] * gradient->mixing[i] / 2;
     return slope;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-static void normalise(double *point, int64_t depth) {
+void normalise_point(double *point, int64_t depth) {
     double largest = 0;
     for (int64_t k = 0; k < depth; k++)
         largest = fabs(point[k]) > largest ? fabs(point[k]) : largest;
@@ -31,10 +31,16 @@ static void wrap_on_circle(double *point, const double *periods, int64_t count) 
 }
 
 void leaf_embed(const Leaf *leaf, Matrix x, int64_t row, double *embedded) {
-    for (int64_t j = 0; j < leaf->column_count; j++)
-        embedded[j] = matrix_get(x, row, leaf->columns[j]);
+    if (matrix_is_sparse(x) && !leaf->columns) {
+        memset(embedded, 0, (size_t)leaf->column_count * sizeof(double));
+        FOR_NONZEROS (x, row, entry)
+            embedded[entry.column] = entry.value;
+    } else {
+        for (int64_t j = 0; j < leaf->column_count; j++)
+            embedded[j] = matrix_get(x, row, leaf_column(leaf, j));
+    }
     if (leaf->embedding == EMBED_UNIT)
-        normalise(embedded, leaf->depth);
+        normalise_point(embedded, leaf->depth);
     if (leaf->embedding == EMBED_CIRCLE)
         wrap_on_circle(embedded, leaf->periods, leaf->column_count);
 }
@@ -43,7 +49,7 @@ void leaf_transform(const Leaf *leaf, const double *embedded, double *coordinate
     int64_t depth = leaf->depth;
     if (leaf->scales) {
         for (int64_t k = 0; k < depth; k++)
-            coordinates[k] = embedded[k] * leaf->scales[k];
+            coordinates[k] = embedded[k] * leaf_scale(leaf, k);
     } else if (leaf->mixing) {
         for (int64_t k = 0; k < depth; k++) {
             double sum = 0;
@@ -83,23 +89,28 @@ mercer_status leaf_find_centre(mercer_context *context, const Leaf *leaf, Matrix
     return MERCER_OK;
 }
 
+static bool reads_column(const Leaf *leaf, int64_t column) {
+    for (int64_t j = 0; leaf->columns && j < leaf->column_count; j++)
+        if (leaf->columns[j] == column)
+            return true;
+    return !leaf->columns;
+}
+
 mercer_status program_check_domain(mercer_context *context, const Program *program,
                                    const char *name, Matrix x) {
     for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++) {
-        if (leaf->statistic != STATISTIC_CHI2)
-            continue;
-        for (int64_t i = 0; i < x.rows; i++)
-            for (int64_t j = 0; j < leaf->column_count; j++)
-                if (matrix_get(x, i, leaf->columns[j]) < 0)
+        for (int64_t i = 0; leaf->statistic == STATISTIC_CHI2 && i < x.rows; i++)
+            FOR_NONZEROS (x, i, entry)
+                if (entry.value < 0 && reads_column(leaf, entry.column))
                     return FAIL(context, MERCER_INVALID_ARGUMENT,
                                 "chi2 is not defined for negative values, but %s has %g at row "
                                 "%" PRId64 ", column %" PRId64 " (counting from 0)",
-                                name, matrix_get(x, i, leaf->columns[j]), i, leaf->columns[j]);
+                                name, entry.value, i, entry.column);
     }
     return MERCER_OK;
 }
 
-double program_cost(const Program *program) {
+double leaf_cost(const Leaf *leaf, double depth) {
     static const double PER_COORDINATE[STATISTIC_CALLBACK + 1] = {
         [STATISTIC_DOT] = 2, [STATISTIC_SQUARED] = 2, [STATISTIC_TANIMOTO] = 2,
         [STATISTIC_L1] = 4,  [STATISTIC_CHI2] = 24,   [STATISTIC_CALLBACK] = 1000};
@@ -108,9 +119,17 @@ double program_cost(const Program *program) {
         [PROFILE_COSINE] = 28,     [PROFILE_HALVING] = 28,  [PROFILE_DECAY] = 28,
         [PROFILE_MATERN12] = 64,   [PROFILE_MATERN32] = 64, [PROFILE_MATERN52] = 64,
         [PROFILE_RATIONAL] = 80};
+    return (leaf->statistic == STATISTIC_STORED ? 32 : 8) +
+           PER_COORDINATE[leaf->statistic] * depth + PER_PROFILE[leaf->profile];
+}
+
+double program_cost(const Program *program, Matrix x) {
+    double most = INFINITY;
+    if (matrix_is_sparse(x) && x.rows > 0)
+        most = sparse_depth((double)matrix_stored_count(x) / (double)x.rows);
     double cost = 0;
     for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++)
-        cost += (leaf->statistic == STATISTIC_STORED ? 32 : 8) +
-                PER_COORDINATE[leaf->statistic] * (double)leaf->depth + PER_PROFILE[leaf->profile];
+        cost += leaf_cost(leaf, leaf->mixing || leaf->periods ? (double)leaf->depth
+                                                              : fmin((double)leaf->depth, most));
     return cost;
 }

@@ -7,6 +7,9 @@
 /* Writes the leaf's embedding of one row of x: `depth` numbers. */
 void leaf_embed(const Leaf *leaf, Matrix x, int64_t row, double *embedded);
 
+/* EMBED_UNIT, on a point or on its non-zeros. */
+void normalise_point(double *point, int64_t depth);
+
 /* Writes the leaf's transform of an embedded point. */
 void leaf_transform(const Leaf *leaf, const double *embedded, double *coordinates);
 
@@ -22,7 +25,14 @@ static inline bool leaf_is_distance(const Leaf *leaf) {
 mercer_status program_check_domain(mercer_context *context, const Program *program,
                                    const char *name, Matrix x);
 
-/* The rough cost of one kernel value, in floating-point operations. */
-double program_cost(const Program *program);
+/* How many dense coordinates take as long as a sparse point with these non-zeros. */
+static inline double sparse_depth(double nonzeros) {
+    return 16 + 2.5 * nonzeros;
+}
+
+/* The rough cost of one kernel value in floating-point operations: of a leaf's, on points that take
+ * as long as `depth` coordinates, and of a program's, on rows like those of x. */
+double leaf_cost(const Leaf *leaf, double depth);
+double program_cost(const Program *program, Matrix x);
 
 #endif

@@ -33,6 +33,34 @@ INLINE Vector statistic_finish(Statistic statistic, Vector sum, Vector norms) {
     }
 }
 
+/* The same for sparse points. These terms are exactly 0 if e or f is, and a distance is what the
+ * norms have left: |e - f| = |e| + |f| - 2 |median(e, f, 0)|, and for chi-squared
+ * (e - f)^2 / (e + f) = e + f - 4 e f / (e + f). */
+INLINE Vector overlap_step(Statistic statistic, Vector sum, Vector e, Vector f) {
+    Vector zero = vector_all(0);
+    switch (statistic) {
+    case STATISTIC_L1:
+        return sum +
+               vector_abs(vector_min(vector_max(f, vector_min(e, zero)), vector_max(e, zero)));
+    case STATISTIC_CHI2:
+        return vector_fma(vector_min(e, f),
+                          vector_max(e, f) / vector_max(e + f, vector_all(REAL_MIN)), sum);
+    default:
+        return vector_fma(e, f, sum);
+    }
+}
+
+INLINE Real overlap_weight(Statistic statistic) {
+    return statistic == STATISTIC_L1 ? 2 : statistic == STATISTIC_CHI2 ? 4 : 1;
+}
+
+/* A point's norm is half its weighted overlap with itself. */
+INLINE Vector overlap_finish(Statistic statistic, Vector sum, Vector norms) {
+    if (statistic == STATISTIC_L1 || statistic == STATISTIC_CHI2)
+        return statistic_finish(STATISTIC_SQUARED, overlap_weight(statistic) * sum, norms);
+    return statistic_finish(statistic, sum, norms);
+}
+
 /* The derivative of a pair's statistic s with respect to one coordinate e of its first point. */
 INLINE Vector statistic_slope(Statistic statistic, Vector e, Vector f, Vector s, Vector norms) {
     Vector zero = vector_all(0);
@@ -50,6 +78,13 @@ INLINE Vector statistic_slope(Statistic statistic, Vector e, Vector f, Vector s,
     default:
         return f;
     }
+}
+
+/* Multiplying all coordinates by t multiplies a statistic by t to this power. */
+INLINE Real statistic_degree(Statistic statistic) {
+    return statistic == STATISTIC_DOT || statistic == STATISTIC_SQUARED ? 2
+           : statistic == STATISTIC_L1 || statistic == STATISTIC_CHI2   ? 1
+                                                                        : 0;
 }
 
 INLINE Vector decay(Vector s, Real rate) {
@@ -153,8 +188,9 @@ INLINE Slopes profile_slopes(Profile profile, Vector s, Real a, Real b, double c
 #define EACH_PROFILE(DO)                                                                           \
     DO(PROFILE_IDENTITY)                                                                           \
     DO(PROFILE_AFFINE)                                                                             \
-    DO(PROFILE_WHOLE_POWER) DO(PROFILE_POWER) DO(PROFILE_TANH) DO(PROFILE_COSINE)                  \
-        DO(PROFILE_HALVING) DO(PROFILE_DECAY) DO(PROFILE_MATERN12) DO(PROFILE_MATERN32)            \
-            DO(PROFILE_MATERN52) DO(PROFILE_RATIONAL)
+    DO(PROFILE_WHOLE_POWER)                                                                        \
+    DO(PROFILE_POWER)                                                                              \
+    DO(PROFILE_TANH) DO(PROFILE_COSINE) DO(PROFILE_HALVING) DO(PROFILE_DECAY) DO(PROFILE_MATERN12) \
+        DO(PROFILE_MATERN32) DO(PROFILE_MATERN52) DO(PROFILE_RATIONAL)
 
 #endif

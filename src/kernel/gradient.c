@@ -12,7 +12,7 @@ mercer_status program_gradient_create(mercer_context *context, Arena *arena, con
     for (int i = 0; i < program->leaf_count; i++) {
         const Leaf *leaf = &program->leaves[i];
         if (leaf->scales)
-            ALLOCATE(context, arena, gradient->leaves[i].log_scales, leaf->depth);
+            ALLOCATE(context, arena, gradient->leaves[i].log_scales, leaf->scale_count);
         if (leaf->periods)
             ALLOCATE(context, arena, gradient->leaves[i].log_periods, leaf->column_count);
         if (leaf->mixing)
@@ -56,15 +56,15 @@ mercer_status leaf_add_parameter_gradient(mercer_context *context, const Leaf *l
         const double *own = matrix_address(slopes, i, 0);
         leaf_embed(leaf, x, i, embedded);
         pull_back(leaf, own, pulled);
-        for (int64_t k = 0; leaf->scales && k < depth; k++)
+        for (int64_t k = 0; leaf->scale_count > 1 && k < depth; k++)
             gradient->log_scales[k] += pulled[k] * (embedded[k] - centre[k]);
         for (int64_t k = 0; leaf->mixing && k < depth; k++)
             for (int64_t m = 0; m < depth; m++)
                 gradient->mixing[k * depth + m] += own[k] * (embedded[m] - centre[m]);
         for (int64_t j = 0; leaf->periods && j < leaf->column_count; j++)
-            gradient->log_periods[j] -=
-                circle_slope(leaf, embedded, pulled, j) *
-                (matrix_get(x, i, leaf->columns[j]) - matrix_get(x, x.rows / 2, leaf->columns[j]));
+            gradient->log_periods[j] -= circle_slope(leaf, embedded, pulled, j) *
+                                        (matrix_get(x, i, leaf_column(leaf, j)) -
+                                         matrix_get(x, x.rows / 2, leaf_column(leaf, j)));
     }
     return arena_finish(&arena, MERCER_OK);
 }
@@ -76,7 +76,7 @@ static void pull_back_from_unit(const Leaf *leaf, Matrix x, int64_t row, const d
     double length = 0;
     for (int64_t j = 0; j < leaf->depth; j++) {
         along += unit[j] * pulled[j];
-        length += unit[j] * matrix_get(x, row, leaf->columns[j]);
+        length += unit[j] * matrix_get(x, row, leaf_column(leaf, j));
     }
     for (int64_t j = 0; j < leaf->depth; j++)
         pulled[j] = length > 0 ? (pulled[j] - along * unit[j]) / length : 0;
@@ -95,7 +95,7 @@ mercer_status leaf_add_input_gradient(mercer_context *context, const Leaf *leaf,
             pull_back_from_unit(leaf, x, i, embedded, pulled);
         for (int64_t j = 0; j < leaf->column_count; j++) {
             double slope = leaf->periods ? circle_slope(leaf, embedded, pulled, j) : pulled[j];
-            int64_t column = leaf->columns[j];
+            int64_t column = leaf_column(leaf, j);
             matrix_set(gradient, i, column, matrix_get(gradient, i, column) + slope);
         }
     }

@@ -21,7 +21,8 @@ mercer_status program_gradient_create(mercer_context *context, Arena *arena, con
 
 /* The chain rule, from the derivatives with respect to each point's coordinates in one leaf
  * (`slopes`, x.rows x depth, contiguous float64). These add to the leaf's gradient, and to the
- * derivatives with respect to the entries of x. */
+ * derivatives with respect to the entries of x. A scale that all coordinates share is left out: its
+ * derivative follows from the statistic, with no need for slopes. */
 mercer_status leaf_add_parameter_gradient(mercer_context *context, const Leaf *leaf, Matrix x,
                                           Matrix slopes, LeafGradient *gradient);
 mercer_status leaf_add_input_gradient(mercer_context *context, const Leaf *leaf, Matrix x,

@@ -16,7 +16,7 @@ typedef struct Lowering {
 static mercer_status lower_transform(Lowering *lowering, const Term *term, double scale,
                                      Leaf *leaf) {
     const Parameter *parameter = &term->parameters[SLOT_TRANSFORM];
-    int64_t count = term->mixing ? parameter->count : leaf->depth;
+    int64_t count = term->mixing || parameter->count == 1 ? parameter->count : leaf->depth;
     double *factors = NULL;
     ALLOCATE(lowering->context, lowering->arena, factors, count);
     for (int64_t i = 0; i < count; i++) {
@@ -30,14 +30,16 @@ static mercer_status lower_transform(Lowering *lowering, const Term *term, doubl
                         parameter->type->name, term->type->name);
     }
     *(term->mixing ? &leaf->mixing : &leaf->scales) = factors;
+    leaf->scale_count = term->mixing ? 0 : count;
     return MERCER_OK;
 }
 
 static mercer_status lower_columns(Lowering *lowering, const Term *term, Leaf *leaf) {
     int64_t count = term_width(term, lowering->column_count);
     int64_t *columns = NULL;
-    ALLOCATE(lowering->context, lowering->arena, columns, count);
-    for (int64_t j = 0; j < count; j++)
+    if (term->columns)
+        ALLOCATE(lowering->context, lowering->arena, columns, count);
+    for (int64_t j = 0; columns && j < count; j++)
         columns[j] = term_column(term, j);
     leaf->columns = columns;
     leaf->column_count = leaf->depth = count;

@@ -46,7 +46,7 @@ typedef enum Profile {
 } Profile;
 
 typedef struct Leaf {
-    const int64_t *columns;
+    const int64_t *columns; /* or NULL for all */
     int64_t column_count;
 
     Embedding embedding;
@@ -54,7 +54,8 @@ typedef struct Leaf {
 
     /* The transform is at most one of these. A distance always has one. */
     int64_t depth;        /* coordinates per point: column_count, twice that on the circle, or 0 */
-    const double *scales; /* depth factors */
+    const double *scales; /* a factor for each coordinate, or one that all share */
+    int64_t scale_count;
     const double *mixing; /* a depth x depth row-major matrix */
 
     Statistic statistic;
@@ -64,6 +65,15 @@ typedef struct Leaf {
     mercer_kernel_callback callback;
     void *user;
 } Leaf;
+
+/* Wide data has millions of columns, so nothing is spelled out that is the same for all. */
+static inline int64_t leaf_column(const Leaf *leaf, int64_t j) {
+    return leaf->columns ? leaf->columns[j] : j;
+}
+
+static inline double leaf_scale(const Leaf *leaf, int64_t k) {
+    return leaf->scales[leaf->scale_count > 1 ? k : 0];
+}
 
 typedef enum Operation {
     OPERATION_LEAF,     /* push the leaf's tile */

@@ -13,11 +13,15 @@ enum {
 
 mercer_status find_used_columns(mercer_context *context, Arena *arena, const Program *program,
                                 int64_t width, Selection *columns) {
+    *columns = select_all(width);
+    for (int i = 0; i < program->leaf_count; i++)
+        if (!program->leaves[i].columns && program->leaves[i].column_count == width)
+            return MERCER_OK;
     int64_t *indices;
     ALLOCATE(context, arena, indices, width);
     for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++)
         for (int64_t k = 0; k < leaf->column_count; k++)
-            indices[leaf->columns[k]] = true;
+            indices[leaf_column(leaf, k)] = true;
     *columns = (Selection){indices, 0};
     for (int64_t j = 0; j < width; j++)
         if (indices[j])
@@ -29,7 +33,7 @@ mercer_status find_used_columns(mercer_context *context, Arena *arena, const Pro
 
 /* A few evenly spaced columns usually show that wide rows all differ, far sooner than all would. */
 static mercer_status find_sets(mercer_context *context, Arena *arena, Matrix x, Groups *sets) {
-    int64_t step = 1 + x.columns / SCREENED_COLUMNS;
+    int64_t step = matrix_is_sparse(x) ? 1 : 1 + x.columns / SCREENED_COLUMNS;
     Matrix few = x;
     few.columns = divide_up(x.columns, step);
     few.column_stride *= step;

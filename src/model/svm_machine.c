@@ -33,7 +33,7 @@ mercer_status shared_kernel_prepare(mercer_context *context, Arena *arena, const
     rough->rough = true;
     TRY(basis_prepare(context, arena, rough, x, MERCER_FLOAT64, &kernel->float64));
     double bytes = sizeof(double) * (double)x.rows * (double)x.rows;
-    if (program_cost(program) > KEEPING_COST && x.rows <= MOST_ROWS_KEPT &&
+    if (program_cost(program, x) > KEEPING_COST && x.rows <= MOST_ROWS_KEPT &&
         mercer_context_check_memory(context, 2 * bytes, "keeping K") == MERCER_OK) {
         Matrix k;
         TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, x.rows, &k));
@@ -42,7 +42,7 @@ mercer_status shared_kernel_prepare(mercer_context *context, Arena *arena, const
         TRY(progress_end(context));
         return shared_kernel_prepare(context, arena, &STORED_PROGRAM, k, kernel);
     }
-    kernel->entry_cost = program_uses(program, STATISTIC_CALLBACK) ? 0 : program_cost(program);
+    kernel->entry_cost = program_uses(program, STATISTIC_CALLBACK) ? 0 : program_cost(program, x);
     return basis_prepare(context, arena, rough, x, MERCER_FLOAT32, &kernel->float32);
 }
 

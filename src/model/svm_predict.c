@@ -233,7 +233,7 @@ static mercer_status run(mercer_context *context, const mercer_model *model, Wan
                        k == 1 ? BATCH_ENTRIES : min_int64(BATCH_ENTRIES / (k * k), 384)};
     bool shareable = k > 1 && !kernel_has_callback(model->kernel);
     double flops = (double)request.batch * (double)p->groups->coefficients.rows * (double)k *
-                   program_cost(&p->expansion.program);
+                   program_cost(&p->expansion.program, p->expansion.points);
     TRY(progress_begin(context, "predicting"));
     TRY(run_tasks(context, run_batch, &request, divide_up(x.rows, request.batch),
                   shareable ? flops : 0));

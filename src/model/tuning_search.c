@@ -64,7 +64,7 @@ mercer_status search_begin(mercer_context *context, Arena *arena, const TuningPr
     Program program;
     TRY(free_parameters_program(context, arena, &search->parameters, theta, &program));
     TRY(program_check_domain(context, &program, "x", problem->data.x));
-    search->kernel_cost = program_cost(&program);
+    search->kernel_cost = program_cost(&program, problem->data.x);
     return pool_group(context, arena, &program, &search->pool);
 }
 

@@ -160,6 +160,62 @@ static void try_hard_data(Suite *suite) {
     }
 }
 
+/* Each call takes the next mix of storages. */
+static Trial thin(Trial trial, double density) {
+    static int turn;
+    trial.density = density;
+    trial.width *= sqrt(density);
+    trial.x_as_csr = turn & 1;
+    trial.y_as_csr = turn++ & 2;
+    return trial;
+}
+
+static bool is_plain_statistic(const Reference *reference) {
+    return !strchr(reference->expression, '+') && !strstr(reference->expression, "$C") &&
+           !strstr(reference->expression, "$S") && !strstr(reference->expression, "periodic") &&
+           !(reference->traits & (PRECOMPUTED | CALLBACK | THREE_COLUMNS));
+}
+
+static void try_sparse_data(Suite *suite) {
+    for (const Reference *reference = REFERENCES; reference->expression; reference++) {
+        bool common = reference < REFERENCES + COMMON_KERNELS;
+        if (suite->reduced) {
+            if (common)
+                run_precisions(suite, thin(plain(reference, 5, 135, 48), 0.02));
+            continue;
+        }
+        run(suite, thin(plain(reference, 9, 18, 12), 0.5));
+        run(suite, thin(plain(reference, 21, 13, 64), 0.1));
+        if (!is_plain_statistic(reference))
+            continue;
+        /* With enough rows, some coordinates are rare. */
+        run_precisions(suite, thin(plain(reference, 11, common ? 403 : 131, 100), 0.01));
+        Data last = reference->traits & STATIONARY ? HUGE_OUTLIER : OUTLIER;
+        for (Data data = FAR; reference->traits & BOUNDED && data <= last; data++) {
+            Trial trial = thin(plain(reference, 23, 17, 64), 0.1);
+            trial.data = data;
+            trial.width *= data == TWINS && reference->traits & STATIONARY ? 1e-4 : 1;
+            run(suite, trial);
+        }
+    }
+}
+
+/* Several blocks and threads; more coordinates than a panel holds; more than one sum may take. */
+static void try_sparse_sizes(Suite *suite) {
+    for (const Reference *reference = REFERENCES; reference->expression; reference++) {
+        if (reference >= REFERENCES + COMMON_KERNELS &&
+            strcmp(reference->expression, "tanimoto") != 0 &&
+            !strstr(reference->expression, "chi2("))
+            continue;
+        Trial trial = thin(plain(reference, 397, 0, 40), 0.01);
+        trial.threads = 3;
+        trial.input = trial.output = (reference - REFERENCES) % 2 ? MERCER_FLOAT32 : MERCER_FLOAT64;
+        trial_run(trial, &suite->tally);
+        run(suite, thin(plain(reference, 14, 12, 3000), 0.08));
+        run_precisions(suite, thin(plain(reference, 4, 0, 150000), 0.1));
+    }
+}
+
 int main(int argc, char **argv) {
     const char *set = mercer_instruction_set();
     if (!set) {
@@ -174,6 +230,9 @@ int main(int argc, char **argv) {
     try_layouts(&suite);
     try_threads(&suite);
     try_hard_data(&suite);
+    try_sparse_data(&suite);
+    if (!suite.reduced)
+        try_sparse_sizes(&suite);
     printf("%d passed, %d failed\n", suite.tally.passed, suite.tally.failed);
     return suite.tally.failed > 0;
 }

@@ -85,3 +85,15 @@ void sample_fill(Draws *draws, Data data, bool not_negative, Matrix x) {
         }
     }
 }
+
+void sample_thin(Data data, double density, Matrix x) {
+    for (int64_t i = 0; i < x.rows; i++) {
+        int64_t pattern = data == TWINS ? i % PROTOTYPES : i == 0 ? 0 : i + x.rows;
+        Draws draws = draws_from_seed((unsigned short)(pattern * 7919));
+        for (int64_t j = 0; j < x.columns; j++) {
+            double chance = density * (0.5 + (double)x.columns / (double)(10 * j + 1));
+            if (draw_uniform(&draws) >= chance || i == 2)
+                matrix_set(x, i, j, 0);
+        }
+    }
+}

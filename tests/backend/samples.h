@@ -43,4 +43,8 @@ void *allocate(int64_t count, size_t size);
 /* Samples of one kind share their first row, so that K(x, y) always has an entry of full size. */
 void sample_fill(Draws *draws, Data data, bool not_negative, Matrix x);
 
+/* Zeroes all but about `density` of the entries: hardly any in the first columns, and most in the
+ * last. Twins lose the same ones, and row 2 loses all. */
+void sample_thin(Data data, double density, Matrix x);
+
 #endif

@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include "base/sparse.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -26,12 +28,13 @@ static void record(const Run *run, const char *call, const char *fault) {
     }
     run->tally->failed++;
     printf("%s of '%s'%s: %s\n    %" PRId64 " x %" PRId64 "%s, %" PRId64 " columns, %s data, "
-           "width %g, gap %g, %s float%d to %s float%d, %d threads\n",
+           "width %g, gap %g, %s float%d to %s float%d, %d threads, density %g%s%s\n",
            call, t->reference->expression, t->reference->traits & CALLBACK ? " with callback" : "",
            fault, run->x.rows, run->y.rows, run->other ? "" : " symmetric", t->columns,
            DATA_NAMES[t->data], t->width, t->gap, LAYOUT_NAMES[t->input_layout],
            8 * (int)precision_size(t->input), LAYOUT_NAMES[t->output_layout],
-           8 * (int)precision_size(t->output), t->threads);
+           8 * (int)precision_size(t->output), t->threads, t->density,
+           t->x_as_csr ? ", x as CSR" : "", t->y_as_csr ? ", y as CSR" : "");
 }
 
 /* Each find_ function describes a fault, or gives NULL. */
@@ -183,6 +186,18 @@ static Guarded create_input(const Trial *trial, Draws *draws, int64_t rows, int6
     return input;
 }
 
+static Matrix compress(mercer_context *context, Arena *arena, Matrix a) {
+    SparseBuilder builder;
+    if (sparse_begin(context, arena, a.rows, a.columns, a.rows * a.columns, &builder) != MERCER_OK)
+        abort();
+    for (int64_t i = 0; i < a.rows; i++) {
+        FOR_NONZEROS (a, i, entry)
+            sparse_append(&builder, entry.column, entry.value);
+        sparse_end_row(&builder);
+    }
+    return builder.matrix;
+}
+
 void trial_run(Trial trial, Tally *tally) {
     int traits = trial.reference->traits;
     int64_t n = trial.other_rows ? trial.other_rows : trial.rows;
@@ -206,11 +221,21 @@ void trial_run(Trial trial, Tally *tally) {
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < trial.columns; j++)
             matrix_set(y.view, i, j, matrix_get(y.view, i, j) + trial.gap);
+    if (trial.density > 0) {
+        sample_thin(trial.data, trial.density, x.view);
+        sample_thin(trial.data, trial.density, y.view);
+    }
     for (int64_t i = 0; traits & PRECOMPUTED && i < n; i++)
         for (int64_t j = 0; j < i; j++)
             matrix_set(run.y, j, i, matrix_get(run.y, i, j));
 
+    Arena arena = {0};
+    if (trial.x_as_csr)
+        run.x = compress(run.context, &arena, run.x);
+    if (trial.y_as_csr)
+        run.y = compress(run.context, &arena, run.y);
     check_calls(&run);
+    arena_release(&arena);
 
     void *owned[] = {x.buffer.data, y.buffer.data, v.buffer.data, run.x_rows,
                      run.y_rows,    run.gram,      run.sums};

@@ -15,6 +15,8 @@ typedef struct Trial {
     Precision input, output;
     Layout input_layout, output_layout;
     int threads;
+    double density;          /* if not 0, about this share of the entries is kept, amid zeros */
+    bool x_as_csr, y_as_csr; /* how the rows are passed */
 } Trial;
 
 typedef struct Tally {

@@ -90,7 +90,7 @@ static void check_leaf(Fixture *f, const EvidenceProblem *problem, const Leaf *l
                        const LeafGradient *g) {
     check_slope(f, problem, &leaf->a, 1, g->a);
     check_slope(f, problem, &leaf->b, 1, g->b);
-    for (int64_t k = 0; leaf->scales && k < leaf->depth; k++)
+    for (int64_t k = 0; k < leaf->scale_count; k++)
         check_slope(f, problem, &leaf->scales[k], leaf->scales[k], g->log_scales[k]);
     for (int64_t j = 0; leaf->periods && j < leaf->column_count; j++)
         check_slope(f, problem, &leaf->periods[j], leaf->periods[j], g->log_periods[j]);

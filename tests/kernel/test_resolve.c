@@ -76,7 +76,8 @@ static void starts_follow_the_units_and_paste_back_exactly(void **state) {
     Program after = lowered(fixture, resolved(fixture, text, no_rows(4)), 4);
     for (int i = 0; i < 4; i++)
         for (int j = 0; j < 4; j++)
-            assert_close(after.leaves[i].scales[j] * 0x1p600, before.leaves[i].scales[j], 0);
+            assert_close(leaf_scale(&after.leaves[i], j) * 0x1p600,
+                         leaf_scale(&before.leaves[i], j), 0);
 }
 
 static void names_match_exactly_before_loosely(void **state) {

@@ -61,9 +61,10 @@ static void load_weights(const Tile *tile, Matrix w, TileRow *weights) {
 }
 
 INLINE void pass_through(Profile profile, const Leaf *leaf, const Tile *tile, Record *record,
-                         double constants[2]) {
+                         double constants[LEAF_CONSTANTS]) {
     Vector by_a = vector_all(0);
     Vector by_b = vector_all(0);
+    Vector by_log_s = vector_all(0);
     for (int64_t i = 0; i < tile->rows; i++) {
         for (int64_t v = 0; v < tile->vectors; v++) {
             Vector weight = record->value[i][v];
@@ -72,27 +73,33 @@ INLINE void pass_through(Profile profile, const Leaf *leaf, const Tile *tile, Re
             by_a = vector_fma(weight, slopes.a, by_a);
             by_b = vector_fma(weight, slopes.b, by_b);
             record->value[i][v] = weight * slopes.s;
+            by_log_s = vector_fma(record->value[i][v], record->statistic[i][v], by_log_s);
         }
     }
     constants[0] += vector_sum(by_a);
     constants[1] += vector_sum(by_b);
+    constants[2] += vector_sum(by_log_s) * statistic_degree(leaf->statistic);
 }
+
+/* Some coordinates of a tile's points, packed in groups from its first row and first column. */
+typedef struct Coordinates {
+    const Real *x, *y;
+} Coordinates;
 
 /* Adds the slopes of `rows` points of x, and with `mirror` those of the tile's points of y. */
 INLINE void add_slopes(Statistic statistic, int64_t rows, bool mirror, const Tile *tile, int index,
-                       const Record *record, int64_t first, Matrix slopes) {
+                       Coordinates at, const Record *record, int64_t first, Matrix slopes) {
     int64_t depth = slopes.columns;
     const LeafPoints *x = &tile->x->leaves[index];
     const LeafPoints *y = &tile->y->leaves[index];
     int64_t row = tile->row + first;
     for (int64_t k = 0; k < depth; k++) {
-        const Real *own = (const Real *)x->coordinates + packed_offset(row, depth) + k * GROUP;
+        const Real *own = at.x + packed_offset(first, depth) + k * GROUP;
         Real *totals = matrix_address(slopes, 0, k);
         Vector sums[PATCH_ROWS] = {0};
         for (int64_t v = 0; v < tile->vectors; v++) {
             int64_t column = tile->column + v * LANES;
-            Vector f = vector_load((const Real *)y->coordinates + packed_offset(column, depth) +
-                                   k * GROUP);
+            Vector f = vector_load(at.y + packed_offset(v * LANES, depth) + k * GROUP);
             Vector other = vector_all(0);
             UNROLL for (int64_t i = 0; i < rows; i++) {
                 Vector e = vector_all(own[i]);
@@ -112,14 +119,56 @@ INLINE void add_slopes(Statistic statistic, int64_t rows, bool mirror, const Til
     }
 }
 
-INLINE void add_tile_slopes(Statistic statistic, const Tile *tile, int index, const Record *record,
-                            Matrix slopes) {
+INLINE void add_tile_slopes(Statistic statistic, const Tile *tile, int index, Coordinates at,
+                            const Record *record, Matrix slopes) {
     bool mirror = tile->x == tile->y;
     int64_t i = 0;
     for (; i + PATCH_ROWS <= tile->rows; i += PATCH_ROWS)
-        add_slopes(statistic, PATCH_ROWS, mirror, tile, index, record, i, slopes);
+        add_slopes(statistic, PATCH_ROWS, mirror, tile, index, at, record, i, slopes);
     for (; i < tile->rows; i++)
-        add_slopes(statistic, 1, mirror, tile, index, record, i, slopes);
+        add_slopes(statistic, 1, mirror, tile, index, at, record, i, slopes);
+}
+
+static void add_leaf_slopes(const Tile *tile, int index, Coordinates at, const Record *record,
+                            Matrix slopes) {
+    Statistic statistic = tile->x->program->leaves[index].statistic;
+    if (statistic == STATISTIC_SQUARED)
+        add_tile_slopes(STATISTIC_SQUARED, tile, index, at, record, slopes);
+    else if (statistic == STATISTIC_L1)
+        add_tile_slopes(STATISTIC_L1, tile, index, at, record, slopes);
+    else
+        add_tile_slopes(statistic, tile, index, at, record, slopes);
+}
+
+/* Packs coordinates `start` to `start + depth` of some sparse points as dense ones are. */
+static void unpack(const LeafPoints *points, int64_t first, int64_t count, int64_t start,
+                   int64_t depth, Real *packed) {
+    const SparsePoints *sparse = points->sparse;
+    memset(packed, 0, (size_t)(round_up(count, GROUP) * depth) * sizeof(Real));
+    for (int64_t i = 0; i < count; i++) {
+        Stretch own = sparse->stretches[first + i];
+        for (int64_t k = own.start; k < own.end; k++) {
+            int64_t place = key_coordinate(sparse->layout, sparse->keys[k]) - start;
+            if (place >= 0 && place < depth)
+                packed[packed_offset(i, depth) + place * GROUP] =
+                    ((const Real *)points->coordinates)[k];
+        }
+    }
+}
+
+/* Slopes are dense, whatever the points. */
+static void add_sparse_slopes(const Tile *tile, int index, const Record *record, Matrix slopes) {
+    enum {
+        STEP = 32
+    };
+    Real x[STRIP_ROWS * STEP], y[BLOCK_SIZE * STEP];
+    for (int64_t start = 0; start < slopes.columns; start += STEP) {
+        int64_t depth = min_int64(STEP, slopes.columns - start);
+        unpack(&tile->x->leaves[index], tile->row, tile->rows, start, depth, x);
+        unpack(&tile->y->leaves[index], tile->column, tile->columns, start, depth, y);
+        add_leaf_slopes(tile, index, (Coordinates){x, y}, record,
+                        matrix_columns(slopes, start, depth));
+    }
 }
 
 static void contract_leaf(const Tile *tile, int index, Record *record, const Contraction *sums) {
@@ -127,7 +176,8 @@ static void contract_leaf(const Tile *tile, int index, Record *record, const Con
     switch (leaf->profile) {
 #define COMPILE(profile)                                                                           \
     case profile:                                                                                  \
-        pass_through(profile, leaf, tile, record, sums->constants + 2 * (int64_t)index);           \
+        pass_through(profile, leaf, tile, record,                                                  \
+                     sums->constants + LEAF_CONSTANTS * (int64_t)index);                           \
         break;
         EACH_PROFILE(COMPILE)
 #undef COMPILE
@@ -135,13 +185,14 @@ static void contract_leaf(const Tile *tile, int index, Record *record, const Con
     if (!sums->slopes[index].data)
         return;
     clear_margin(tile, record->value);
-    Matrix slopes = sums->slopes[index];
-    if (leaf->statistic == STATISTIC_SQUARED)
-        add_tile_slopes(STATISTIC_SQUARED, tile, index, record, slopes);
-    else if (leaf->statistic == STATISTIC_L1)
-        add_tile_slopes(STATISTIC_L1, tile, index, record, slopes);
-    else
-        add_tile_slopes(leaf->statistic, tile, index, record, slopes);
+    const LeafPoints *x = &tile->x->leaves[index], *y = &tile->y->leaves[index];
+    if (x->sparse) {
+        add_sparse_slopes(tile, index, record, sums->slopes[index]);
+        return;
+    }
+    Coordinates at = {(const Real *)x->coordinates + tile->row * leaf->depth,
+                      (const Real *)y->coordinates + tile->column * leaf->depth};
+    add_leaf_slopes(tile, index, at, record, sums->slopes[index]);
 }
 
 static void run_backward(const Tile *tile, Record *records, const Contraction *sums) {

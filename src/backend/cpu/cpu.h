@@ -2,7 +2,8 @@
  *
  * K is cut into square blocks, which threads take (job.c). A variant of the engine, one source
  * compiled for each precision and instruction set, computes a block a tile at a time (variant.c).
- * It reads points that were packed once, in a layout that suits both sides of K (points.c). */
+ * It reads points that were packed once, in a layout that suits both sides of K (points.c), or as
+ * lists of their non-zeros if those are few (sparse.h). */
 #ifndef MERCER_BACKEND_CPU_CPU_H
 #define MERCER_BACKEND_CPU_CPU_H
 
@@ -17,9 +18,18 @@ enum {
     DEPTH_STEP = 128
 };
 
+/* Packing a coordinate takes as long as this many operations in a tile. */
+static const double PACKING_COST = 50;
+
+/* Norms stay finite. A point this far out is far from all others, or is measured directly. */
+static inline double farthest_coordinate(Precision precision) {
+    return precision == MERCER_FLOAT32 ? 1e15 : 1e140;
+}
+
 typedef struct LeafPoints {
-    void *coordinates; /* packed; for a distance, taken from the centre */
-    void *norms;       /* |e|^2 / 2 of each point, or sum |e_k| for the L1 distance */
+    struct SparsePoints *sparse; /* or NULL; with it, values are packed as sparse.h says */
+    void *coordinates;           /* packed; for a distance, taken from the centre */
+    void *norms;                 /* |e|^2 / 2 of each point, or sum |e_k| for the L1 distance */
 
     /* For a distance: see distances.h. */
     const double *centre;
@@ -41,8 +51,9 @@ static inline bool may_need_repair(const Leaf *leaf, const LeafPoints *points, d
 typedef struct Block {
     const Points *x, *y;
     int64_t row, column, rows, columns;
-    bool lower;    /* entries above the block's diagonal are not needed */
-    void *scratch; /* the thread's own */
+    bool lower;           /* entries above the block's diagonal are not needed */
+    void *scratch;        /* the thread's own */
+    struct Panel *panels; /* likewise, for each leaf; NULL if none is sparse */
 } Block;
 
 /* The block functions leave no message. */
@@ -53,6 +64,7 @@ typedef struct Variant {
 
     /* Sets the norms of the group that starts at point `first`. */
     void (*measure)(const Leaf *leaf, LeafPoints *points, int64_t first);
+    void (*measure_sparse)(const Points *points, int leaf, int64_t point);
 
     /* out = the block. */
     mercer_status (*store)(const Block *block, Matrix out);
@@ -73,11 +85,16 @@ struct Points {
     const Variant *variant;
     int64_t count;
     LeafPoints *leaves;
+    double cost; /* of a kernel value: see leaf_cost */
 
     /* After packing, only a precomputed kernel reads these. */
     Matrix source;
     int64_t *source_rows; /* of selected points; otherwise NULL */
 };
+
+static inline int64_t padded_count(const Points *points) {
+    return round_up(points->count, GROUP_BYTES / precision_size(points->variant->precision));
+}
 
 static inline int64_t source_row(const Points *points, int64_t i) {
     return points->source_rows ? points->source_rows[i] : i;

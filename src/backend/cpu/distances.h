@@ -53,7 +53,8 @@ INLINE void direct_distances(const Leaf *leaf, const double *x, Run y, Vector *d
             }
         }
         FOR_RUN (w) {
-            Wide step = leaf->mixing ? steps[w] : difference(x, y.points[w], k) * leaf->scales[k];
+            Wide step =
+                leaf->mixing ? steps[w] : difference(x, y.points[w], k) * leaf_scale(leaf, k);
             sums[w] += l1 ? (Wide)((WideBits)step & UINT64_MAX >> 1) : step * step;
         }
     }
@@ -93,6 +94,11 @@ INLINE Vector doubt(Vector distance, Vector norms, Real safe, bool cusp) {
     return vector_min(norms / CLOSE, unsafe) - distance;
 }
 
+INLINE bool row_may_need_repair(const Leaf *leaf, const LeafPoints *y, Real norm) {
+    return may_need_repair(leaf, y, norm) && (leaf->profile == PROFILE_MATERN12 ||
+                                              norm + (Real)y->largest_norm > (Real)y->safe_norms);
+}
+
 static void repair_distances(const Tile *tile, int index, TileRow *restrict values) {
     Leaf leaf = tile->x->program->leaves[index];
     const LeafPoints *y = &tile->y->leaves[index];
@@ -104,7 +110,7 @@ static void repair_distances(const Tile *tile, int index, TileRow *restrict valu
     const Real *y_norms = (const Real *)y->norms + tile->column;
     for (int64_t i = 0; i < tile->rows; i++) {
         Real norm = x_norms[i];
-        if (!may_need_repair(&leaf, y, norm) || (!cusp && norm + (Real)y->largest_norm <= safe))
+        if (!row_may_need_repair(&leaf, y, norm))
             continue;
         for (int64_t v = 0; v < tile->vectors; v += RUN_VECTORS) {
             Vector doubts[RUN_VECTORS];

@@ -4,6 +4,7 @@
 #define MERCER_BACKEND_CPU_EVALUATE_H
 
 #include "backend/cpu/distances.h"
+#include "backend/cpu/overlaps.h"
 #include "backend/cpu/statistics.h"
 
 #define FOR_TILE(tile, i, v)                                                                       \
@@ -71,6 +72,10 @@ INLINE void compute_distances(Statistic statistic, const Tile *tile, int index,
 
 /* Each case compiles to a loop of its own. Returns false if a callback asked to stop. */
 static bool compute_statistic(const Tile *tile, int index, TileRow *restrict values) {
+    if (tile->x->leaves[index].sparse) {
+        compute_overlaps(tile, index, values);
+        return true;
+    }
     switch (tile->x->program->leaves[index].statistic) {
     case STATISTIC_DOT:
         sum_tile(STATISTIC_DOT, tile, index, values);

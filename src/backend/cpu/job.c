@@ -1,7 +1,7 @@
 #include "backend/cpu/job.h"
 
+#include "backend/cpu/sparse.h"
 #include "backend/cpu/subnormals.h"
-#include "kernel/coordinates.h"
 
 #include <math.h>
 #include <omp.h>
@@ -29,7 +29,10 @@ static int64_t job_blocks(const Job *job) {
 
 void plan_job(const mercer_context *context, Job *job) {
     const Program *program = job->whole.x->program;
-    double cost = program_cost(program) + 4 * (double)job->v.columns;
+    for (int i = 0; i < program->leaf_count; i++)
+        if (job->whole.y->leaves[i].sparse)
+            job->extra_blocks = 0; /* a panel holds one */
+    double cost = job->whole.y->cost + 4 * (double)job->v.columns;
     int threads = program_uses(program, STATISTIC_CALLBACK)
                       ? 1
                       : context_threads(context, job_values(job) * cost);
@@ -58,6 +61,8 @@ static mercer_status run_blocks(const Job *job, int64_t i, int64_t j, int64_t co
                    .rows = min_int64(size, whole->rows - i * size),
                    .columns = min_int64(count * size, whole->columns - j * size),
                    .scratch = job->scratch + (size_t)thread * job->scratch_bytes};
+    if (job->panels)
+        block.panels = job->panels + (int64_t)thread * program->leaf_count;
     FloatMode mode = flush_subnormals();
     if (program_uses(program, STATISTIC_CALLBACK))
         float_mode_restore(mode);
@@ -114,8 +119,9 @@ mercer_status run_job(mercer_context *context, Job *job) {
     const Points *x = job->whole.x;
     Arena arena = {0};
     job->scratch = arena_allocate_bulk(context, &arena, job->threads, job->scratch_bytes);
-    if (!job->scratch)
-        return MERCER_OUT_OF_MEMORY;
+    if (!job->scratch ||
+        panels_create(context, &arena, job->whole.y, job->threads, &job->panels) != MERCER_OK)
+        return arena_finish(&arena, MERCER_OUT_OF_MEMORY);
 #pragma omp parallel num_threads(job->threads)
     {
         mercer_status status = run_share(context, job, omp_get_thread_num(), omp_get_num_threads());

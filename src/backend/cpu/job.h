@@ -22,6 +22,7 @@ typedef struct Job {
     int threads;
     size_t scratch_bytes; /* for each */
     char *scratch;
+    struct Panel *panels;
     _Atomic mercer_status status;
 } Job;
 

@@ -1,13 +1,10 @@
 /* Embeds and packs rows of data for the tile engine. */
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/sparse.h"
 #include "kernel/coordinates.h"
 
 #include <math.h>
 #include <omp.h>
 #include <string.h>
-
-/* Packing a coordinate takes as long as this many operations in a tile. */
-static const double PACKING_COST = 50;
 
 /* float32 cannot promise five digits where a profile magnifies the rounding of a dot product,
  * where a ratio of squares can underflow, or where a heavy tail has not died out at the largest
@@ -22,13 +19,22 @@ static bool needs_float64(const Program *program) {
     return false;
 }
 
-/* The sum of two norms up to which a distance's rounding error is harmless. That error is `growth`
- * roundings of the sum: a few, and six deviations of a random walk over the coordinates. */
-static double safe_norms(const Leaf *leaf, Precision precision) {
-    double harmless = precision == MERCER_FLOAT32 ? 32 : 128; /* in units of epsilon */
-    double growth = 2 + 0.75 * sqrt((double)min_int64(leaf->depth, DEPTH_STEP));
+/* Sets the sum of two norms up to which a distance's rounding error is harmless. That error is
+ * `growth` roundings of the sum: a few, and six deviations of a random walk over a sum's terms. */
+static void bound_norms(const Points *points, int index, int64_t terms) {
+    const Leaf *leaf = &points->program->leaves[index];
+    LeafPoints *packed = &points->leaves[index];
+    Precision precision = points->variant->precision;
+    Matrix norms = {packed->norms, points->count, 1, 1, 1, precision};
+    for (int64_t i = 0; i < points->count; i++)
+        if (matrix_get(norms, i, 0) > packed->largest_norm)
+            packed->largest_norm = matrix_get(norms, i, 0);
+    /* In units of epsilon. Chi-squared's coordinates have no scale, so no error is harmless. */
+    double harmless = precision == MERCER_FLOAT64 ? 128 : points->program->rough ? 512 : 32;
     harmless /= leaf->profile == PROFILE_RATIONAL ? fmax(1, leaf->a) : 1; /* its slope at 0 */
-    return harmless / (leaf->statistic == STATISTIC_L1 ? 2 : growth);
+    bool expanded = leaf->statistic != STATISTIC_L1 || packed->sparse;
+    double growth = 2 + (expanded ? 0.75 * sqrt((double)terms) : 0);
+    packed->safe_norms = leaf_is_distance(leaf) ? harmless / growth : 0;
 }
 
 /* The group that starts at point `first`, as a matrix with a row for each point. */
@@ -47,8 +53,7 @@ static void pack_coordinates(const Points *points, int index, int64_t first, Mat
     const Leaf *leaf = &points->program->leaves[index];
     LeafPoints *packed = &points->leaves[index];
     Precision precision = points->variant->precision;
-    /* Norms stay finite. A point this far out is far from all others, or is measured directly. */
-    double limit = precision == MERCER_FLOAT32 ? 1e15 : 1e140;
+    double limit = farthest_coordinate(precision);
     double *embedded = matrix_address(rows, rows.rows, 0);
     for (int64_t i = 0; i < min_int64(rows.rows, points->count - first); i++) {
         double *point = matrix_address(rows, i, 0);
@@ -118,6 +123,11 @@ static mercer_status prepare_leaf(mercer_context *context, Arena *arena, const P
         return MERCER_OK;
     if (leaf->statistic == STATISTIC_CALLBACK)
         return prepare_callback(context, arena, leaf, points->source, packed);
+    if (packed->sparse) {
+        TRY(sparse_pack(context, arena, points, index));
+        bound_norms(points, index, packed->sparse->longest);
+        return MERCER_OK;
+    }
 
     if (partner) {
         packed->centre = partner->centre;
@@ -129,19 +139,14 @@ static mercer_status prepare_leaf(mercer_context *context, Arena *arena, const P
     }
     Precision precision = points->variant->precision;
     int64_t size = precision_size(precision);
-    int64_t padded = round_up(points->count, GROUP_BYTES / size);
+    int64_t padded = padded_count(points);
     TRY(allocate_values(context, arena, padded * leaf->depth, size, &packed->coordinates));
     TRY(allocate_values(context, arena, padded, size, &packed->norms));
     TRY(pack_groups(context, points, index, pack_coordinates));
     if (!leaf_is_distance(leaf))
         return MERCER_OK;
 
-    Matrix norms = {packed->norms, padded, 1, 1, 1, precision};
-    for (int64_t i = 0; i < padded; i++)
-        if (matrix_get(norms, i, 0) > packed->largest_norm)
-            packed->largest_norm = matrix_get(norms, i, 0);
-    bool rough = points->program->rough && precision == MERCER_FLOAT32;
-    packed->safe_norms = safe_norms(leaf, precision) * (rough ? 16 : 1);
+    bound_norms(points, index, min_int64(leaf->depth, DEPTH_STEP));
     if (partner ? !partner->embedded : !may_need_repair(leaf, packed, packed->largest_norm))
         return MERCER_OK;
     void *embedded;
@@ -151,11 +156,37 @@ static mercer_status prepare_leaf(mercer_context *context, Arena *arena, const P
 }
 
 /* At most: each leaf has its own coordinates, and a distance may keep the embedded rows too. */
-static double packed_bytes(const Program *program, int64_t rows, Precision precision) {
-    int64_t bytes = 0;
-    for (const Leaf *leaf = program->leaves; leaf < program->leaves + program->leaf_count; leaf++)
-        bytes += leaf->depth * (precision_size(precision) + (leaf_is_distance(leaf) ? 8 : 0));
-    return (double)rows * (double)bytes;
+static double dense_bytes(const Points *points) {
+    int64_t size = precision_size(points->variant->precision), bytes = 0;
+    for (int i = 0; i < points->program->leaf_count; i++) {
+        const Leaf *leaf = &points->program->leaves[i];
+        bytes +=
+            points->leaves[i].sparse ? 0 : leaf->depth * (size + (leaf_is_distance(leaf) ? 8 : 0));
+    }
+    return (double)points->count * (double)bytes;
+}
+
+/* Embeds the leaves that are sparse, and raises the precision if their sums need it. */
+static mercer_status embed_sparse_leaves(mercer_context *context, Arena *arena, Points *points,
+                                         const Points *partner, Precision *precision) {
+    const Program *program = points->program;
+    for (int i = 0; i < program->leaf_count; i++) {
+        const Leaf *leaf = &program->leaves[i];
+        const SparseLayout *layout = NULL;
+        if (!partner)
+            TRY(sparse_choose_layout(context, arena, program, leaf, points->source, *precision,
+                                     &layout));
+        else if (partner->leaves[i].sparse)
+            layout = partner->leaves[i].sparse->layout;
+        points->cost +=
+            leaf_cost(leaf, layout ? sparse_depth(layout->nonzeros) : (double)leaf->depth);
+        if (!layout)
+            continue;
+        TRY(sparse_embed(context, arena, leaf, points->source, layout, &points->leaves[i]));
+        if (points->leaves[i].sparse->longest > longest_sum(program, *precision))
+            *precision = MERCER_FLOAT64;
+    }
+    return MERCER_OK;
 }
 
 mercer_status cpu_prepare(mercer_context *context, Arena *arena, const Program *program, Matrix x,
@@ -166,13 +197,13 @@ mercer_status cpu_prepare(mercer_context *context, Arena *arena, const Program *
     made->program = program;
     made->source = x;
     made->count = x.rows;
+    precision = needs_float64(program) ? MERCER_FLOAT64 : precision;
+    TRY(embed_sparse_leaves(context, arena, made, partner, &precision));
     if (partner)
         made->variant = partner->variant;
     else
-        TRY(cpu_variant(context, needs_float64(program) ? MERCER_FLOAT64 : precision,
-                        &made->variant));
-    TRY(mercer_context_check_memory(context,
-                                    packed_bytes(program, x.rows, made->variant->precision),
+        TRY(cpu_variant(context, precision, &made->variant));
+    TRY(mercer_context_check_memory(context, dense_bytes(made),
                                     "packing the rows for each of the kernel's terms"));
     for (int i = 0; i < program->leaf_count; i++)
         TRY(prepare_leaf(context, arena, made, i, partner ? &partner->leaves[i] : NULL));

@@ -1,5 +1,5 @@
 /* Copies chosen points, as they were packed, into a set of their own. */
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/sparse.h"
 
 #include <string.h>
 
@@ -68,12 +68,16 @@ mercer_status cpu_select(mercer_context *context, Arena *arena, const Points *po
         const Leaf *leaf = &program->leaves[i];
         LeafPoints *packed = &made->leaves[i];
         *packed = points->leaves[i];
+        TRY(gather(context, arena, (Packing){group, 1, size}, indices, count, &packed->norms));
+        if (packed->sparse) {
+            TRY(sparse_select(context, arena, made, i, indices));
+            continue;
+        }
         void *embedded = packed->embedded;
         Packing raw = {leaf->statistic == STATISTIC_CALLBACK ? 1 : group, leaf->depth,
                        sizeof(double)};
         TRY(gather(context, arena, (Packing){group, leaf->depth, size}, indices, count,
                    &packed->coordinates));
-        TRY(gather(context, arena, (Packing){group, 1, size}, indices, count, &packed->norms));
         TRY(gather(context, arena, raw, indices, count, &embedded));
         packed->embedded = embedded;
     }

@@ -1,6 +1,5 @@
 /* The sinks: what each does with a block, and with the threads' results. */
 #include "backend/cpu/job.h"
-#include "kernel/coordinates.h"
 
 #include <string.h>
 
@@ -34,8 +33,7 @@ mercer_status cpu_store(mercer_context *context, const Points *x, const Points *
                         int64_t column, Matrix out) {
     const Program *program = x->program;
     bool symmetric = x == y && row == column && out.rows == out.columns;
-    bool mirror =
-        program_cost(program) > TRANSPOSING_COST || program_uses(program, STATISTIC_STORED);
+    bool mirror = y->cost > TRANSPOSING_COST || program_uses(program, STATISTIC_STORED);
     Job job = {.whole = {x, y, row, column, out.rows, out.columns, false, NULL},
                .region = symmetric && mirror ? REGION_LOWER : REGION_ALL,
                .block_size = x->variant->block_size,
@@ -124,10 +122,6 @@ static mercer_status contract_sink(const Job *job, Block *block, int thread) {
     return MERCER_OK;
 }
 
-static int64_t padded_count(const Points *x) {
-    return round_up(x->count, GROUP_BYTES / sizeof(double));
-}
-
 /* Points a thread's sums into `numbers`, unless that is NULL, and returns how many they take. */
 static int64_t lay_out_sums(const Points *x, const Contraction *like, double *numbers,
                             Contraction *sums) {
@@ -144,8 +138,9 @@ static int64_t lay_out_sums(const Points *x, const Contraction *like, double *nu
         sums->factors = numbers + used;
         sums->constants = sums->factors + program->instruction_count;
     }
-    return used + round_up(program->instruction_count + 2 * (int64_t)program->leaf_count,
-                           GROUP_BYTES / sizeof(double));
+    return used +
+           round_up(program->instruction_count + LEAF_CONSTANTS * (int64_t)program->leaf_count,
+                    GROUP_BYTES / sizeof(double));
 }
 
 static mercer_status contract(mercer_context *context, Arena *arena, Job whole,
@@ -178,7 +173,8 @@ static mercer_status contract(mercer_context *context, Arena *arena, Job whole,
 
     add_rows(numbers);
     memcpy(out->factors, sums->factors, (size_t)program->instruction_count * sizeof(double));
-    memcpy(out->constants, sums->constants, 2 * (size_t)program->leaf_count * sizeof(double));
+    memcpy(out->constants, sums->constants,
+           LEAF_CONSTANTS * (size_t)program->leaf_count * sizeof(double));
     for (int i = 0; i < program->leaf_count; i++)
         if (out->slopes[i].data)
             matrix_copy(sums->slopes[i], out->slopes[i]);

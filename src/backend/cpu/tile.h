@@ -24,6 +24,7 @@ typedef struct Tile {
     const Points *x, *y;
     int64_t row, column, rows, columns;
     int64_t vectors; /* that hold the columns */
+    const struct Panel *panels;
 } Tile;
 
 /* Where coordinate 0 of a point lies among packed points. Its next is GROUP entries on. */

@@ -26,8 +26,14 @@ static size_t scratch_bytes(const Program *program) {
 static Tile tile_at(const Block *block, int64_t i, int64_t j, int64_t height) {
     int64_t rows = min_int64(height, block->rows - i);
     int64_t columns = block->lower ? i + rows : min_int64(BLOCK_SIZE, block->columns - j);
-    return (Tile){block->x, block->y, block->row + i,           block->column + j,
-                  rows,     columns,  divide_up(columns, LANES)};
+    return (Tile){block->x,
+                  block->y,
+                  block->row + i,
+                  block->column + j,
+                  rows,
+                  columns,
+                  divide_up(columns, LANES),
+                  block->panels};
 }
 
 /* Returns whether all values are finite. */
@@ -57,6 +63,7 @@ static bool store_tile(const Tile *tile, TileRow *restrict values, Matrix out) {
 
 static mercer_status store_block(const Block *block, Matrix out) {
     Workspace *workspace = block->scratch;
+    load_panels(block);
     int64_t height = tile_height(block->x->program);
     for (int64_t i = 0; i < block->rows; i += height) {
         for (int64_t j = 0; j < block->columns; j += BLOCK_SIZE) {
@@ -125,6 +132,7 @@ static mercer_status multiply_block(const Block *block, Matrix v, bool mirror, M
         pack_vectors(v, block->row, block->rows, workspace->v_at_rows);
         memset(workspace->column_sums, 0, (size_t)v.columns * sizeof(TileRow));
     }
+    load_panels(block);
     int64_t height = tile_height(block->x->program);
     for (int64_t first = 0; first < block->rows; first += height) {
         Tile tile = tile_at(block, first, 0, height);
@@ -146,6 +154,7 @@ static mercer_status multiply_block(const Block *block, Matrix v, bool mirror, M
 static void contract_block(const Block *block, Matrix w, const Contraction *sums) {
     Record *records = block->scratch;
     Record *root = &records[block->x->program->instruction_count - 1];
+    load_panels(block);
     for (int64_t first = 0; first < block->rows; first += STRIP_ROWS) {
         Tile tile = tile_at(block, first, 0, STRIP_ROWS);
         run_forward(&tile, records);
@@ -159,6 +168,7 @@ const Variant VARIANT = {.precision = BY_PRECISION(MERCER_FLOAT64, MERCER_FLOAT3
                          .block_size = BLOCK_SIZE,
                          .scratch_bytes = scratch_bytes,
                          .measure = measure_group,
+                         .measure_sparse = measure_sparse,
                          .store = store_block,
                          .multiply = multiply_block,
                          .descend = descend,

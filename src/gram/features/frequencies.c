@@ -70,9 +70,9 @@ static void add_leaf_frequency(Random *random, const Leaf *leaf, double *frequen
                        ? M_LN2 * tan(M_PI * (random_uniform(random) - 0.5)) /* Cauchy */
                        : deviation * random_normal(random);
         if (leaf->scales)
-            frequency[leaf->columns[k]] += w * leaf->scales[k];
+            frequency[leaf_column(leaf, k)] += w * leaf_scale(leaf, k);
         for (int64_t j = 0; leaf->mixing && j < leaf->depth; j++)
-            frequency[leaf->columns[j]] += w * leaf->mixing[k * leaf->depth + j];
+            frequency[leaf_column(leaf, j)] += w * leaf->mixing[k * leaf->depth + j];
     }
 }
 

@@ -41,10 +41,10 @@ void gaussian_whiten(const Gaussian *gaussian, Matrix x, int64_t row, double *u)
     double *centred = u + leaf->depth;
     leaf_embed(leaf, x, row, centred);
     for (int64_t j = 0; j < leaf->depth; j++)
-        centred[j] = (centred[j] - gaussian->centre[leaf->columns[j]]) * ROOT_LN2;
+        centred[j] = (centred[j] - gaussian->centre[leaf_column(leaf, j)]) * ROOT_LN2;
     leaf_transform(leaf, centred, u);
 }
 
 double gaussian_lengths(const Gaussian *gaussian, int64_t j, double distance) {
-    return distance * ROOT_LN2 * gaussian->leaf->scales[j];
+    return distance * ROOT_LN2 * leaf_scale(gaussian->leaf, j);
 }

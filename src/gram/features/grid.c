@@ -43,7 +43,7 @@ static Axis lay_axis(const Gaussian *gaussian, int64_t j, Extent data, double q,
     bool has_high = !isnan(options->high);
     double step = isnan(options->step) ? 0 : gaussian_lengths(gaussian, j, options->step);
     step = step > 0 ? step : M_PI / q;
-    double centre = gaussian->centre[gaussian->leaf->columns[j]];
+    double centre = gaussian->centre[leaf_column(gaussian->leaf, j)];
     double low = has_low ? gaussian_lengths(gaussian, j, options->low - centre) : data.low - q / 2;
     double high =
         has_high ? gaussian_lengths(gaussian, j, options->high - centre) : data.high + q / 2;

@@ -41,7 +41,7 @@ mercer_status name_coordinates(NameList *list, const Leaf *leaf, const char ***n
         return number_names(list, "z", leaf->depth, *names);
     for (int64_t j = 0; j < leaf->depth; j++)
         TRY(name_format(list, &(*names)[j], leaf->embedding == EMBED_UNIT ? "unit(%s)" : "%s",
-                        list->columns[leaf->columns[j]]));
+                        list->columns[leaf_column(leaf, j)]));
     return MERCER_OK;
 }
 
