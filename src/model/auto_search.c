@@ -14,8 +14,11 @@ enum {
     MOST_SINGLE_TRIALS = 8    /* skewed columns that are tried one by one */
 };
 
-/* In log evidence. A useless parameter gains about 0.5 by chance. */
-static const double PARAMETER_COST = 1.5, CHANGE_COST = 1;
+/* In log evidence: what a useless parameter gains on average, and what it must gain to be kept. */
+static const double CHANCE_GAIN = 0.5, PARAMETER_COST = 1.5, CHANGE_COST = 1;
+
+/* Two terms that trail by less than this get a second chance with more rows. */
+static const double CLOSE = 5;
 
 typedef struct Candidate {
     Shape shape;
@@ -29,18 +32,46 @@ typedef struct Searcher {
     Arena *arena;
     const Columns *columns;
     TuningProblem problem;
-    int64_t rows;        /* of the current sample */
-    const double *rates; /* that choose the neighbourhoods in which all candidates are compared */
+    int64_t rows;      /* of the current sample */
+    Sample common;     /* on which all candidates are compared; without blocks until it is drawn */
+    int64_t set_count; /* that it was drawn from */
     double progress, horizon;
 } Searcher;
 
-/* Akaike's penalty, with its correction for small samples, and half as much again. */
-static double cost_of(double freedom, int64_t rows) {
+/* With Akaike's correction for small samples. What a parameter gains on a sample, beyond chance,
+ * it gains several times over on the whole table. */
+static double cost_of(const Searcher *searcher, double freedom, int64_t rows) {
     double spare = (double)rows - freedom - 1;
-    return spare > 0 ? PARAMETER_COST * freedom * (double)rows / spare : INFINITY;
+    double share = fmin(1, (double)searcher->rows / (double)searcher->columns->x.rows);
+    double each = CHANCE_GAIN + share * (PARAMETER_COST - CHANCE_GAIN);
+    return spare > 0 ? each * freedom * (double)rows / spare : INFINITY;
 }
 
 /* Each tuning saw neighbourhoods of its own, so its evidence is found again on common ones. */
+static mercer_status compare_fairly(Searcher *searcher, Arena *scratch, Search *search,
+                                    const Tuning *tuning, double *evidence) {
+    mercer_context *context = searcher->context;
+    Sample *common = &searcher->common;
+    if (common->block_count == 0) {
+        searcher->set_count = search->pool.sets.count;
+        TRY(pool_sample(context, searcher->arena, &search->pool,
+                        min_int64(searcher->rows, searcher->set_count), tuning->relevance, common));
+    }
+    /* A transform's rounding may have made two rows equal. */
+    *evidence = search->pool.sets.count == searcher->set_count ? tuning->log_evidence : -INFINITY;
+    if (common->block_count == 1 || *evidence == -INFINITY)
+        return MERCER_OK;
+    for (int b = 1; b < common->block_count; b++)
+        TRY(pool_block(context, scratch, &search->pool, common->blocks[b].sets,
+                       &search->sample.blocks[search->sample.block_count++]));
+    Position position = {.theta = (double *)tuning->theta};
+    BlockScore score;
+    search->span = (Span){searcher->progress, searcher->progress};
+    TRY(search_evaluate(context, search, &position, &score));
+    *evidence += position.value;
+    return MERCER_OK;
+}
+
 static mercer_status assess(Searcher *searcher, Arena *scratch, Candidate *candidate) {
     mercer_context *context = searcher->context;
     const Tuning *tuning = &candidate->tuning;
@@ -52,15 +83,8 @@ static mercer_status assess(Searcher *searcher, Arena *scratch, Candidate *candi
         bool off = item->role == ROLE_LENGTH && tuning->theta[k] == free_parameter_longest(item);
         candidate->freedom += off ? 0.5 : 1;
     }
-    Position position = {(double *)tuning->theta, .value = tuning->log_evidence};
-    if (searcher->rates && searcher->rows < search.pool.sets.count) {
-        BlockScore score;
-        search.span = (Span){searcher->progress, searcher->progress};
-        TRY(pool_sample(context, scratch, &search.pool, searcher->rows, searcher->rates,
-                        &search.sample));
-        TRY(search_evaluate(context, &search, &position, &score));
-    }
-    candidate->merit = position.value - cost_of(candidate->freedom, tuning->rows);
+    TRY(compare_fairly(searcher, scratch, &search, tuning, &candidate->merit));
+    candidate->merit -= cost_of(searcher, candidate->freedom, tuning->rows);
     return MERCER_OK;
 }
 
@@ -161,10 +185,10 @@ static mercer_status scout(Searcher *searcher, Family family, Candidate *single,
     shape.per_column = width > 1 && width <= min_int64(MOST_LENGTHS, single->tuning.rows);
     if (shape.per_column)
         TRY(challenge(searcher, shape, false, 0, single, &won));
+    searcher->common.block_count = 0; /* the best so far knows better which rows are near */
+    TRY(reassess(searcher, single));
     TRY(choose_forms(searcher, single));
 
-    searcher->rates = single->tuning.relevance;
-    TRY(reassess(searcher, single));
     pair->merit = -INFINITY;
     if (family)
         return MERCER_OK;
@@ -192,7 +216,8 @@ mercer_status auto_search(mercer_context *context, Arena *arena, const Columns *
     if (n > scouted && rows > scouted) {
         searcher.rows = rows;
         searcher.horizon = 1;
-        bool close = pair.merit > single.merit - cost_of(pair.freedom - single.freedom, scouted);
+        searcher.common.block_count = 0;
+        bool close = pair.merit > single.merit - CLOSE;
         TRY(tune(&searcher, single.shape, &single, &single));
         if (close)
             TRY(tune(&searcher, pair.shape, &pair, &pair));

@@ -56,6 +56,13 @@ static bool is_word(Meaning meaning) {
     return meaning.kind == CELL_TEXT || meaning.kind == CELL_INFINITE;
 }
 
+/* 1 for true, 0 for false, and NaN for any other text. */
+static double truth_of(const char *text) {
+    return words_compare_loosely(text, "true") == 0    ? 1
+           : words_compare_loosely(text, "false") == 0 ? 0
+                                                       : NAN;
+}
+
 static mercer_status refuse_word(mercer_context *context, GivenColumn column, int64_t row) {
     if (column.levels.first_word)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s", column.levels.first_word);
@@ -90,7 +97,7 @@ static int64_t merge(Meaning *meanings, int64_t count) {
 }
 
 typedef struct Census {
-    int64_t words, numbers, rows, word_rows;
+    int64_t words, numbers, truths, rows, word_rows;
 } Census;
 
 /* Doors of 2, 3, 4 and "more" are levels. Measurements with a few "failed" among them are not. */
@@ -110,9 +117,10 @@ mercer_status levels_learn(mercer_context *context, Arena *arena, GivenColumn co
     for (const Meaning *level = meanings; level < meanings + count; level++) {
         *(is_word(*level) ? &census.words : &census.numbers) += 1;
         census.word_rows += is_word(*level) ? level->rows : 0;
+        census.truths += !isnan(truth_of(level->text));
         census.rows += level->rows;
     }
-    if (count == 0 || !(column.levels.declared || reads_as_levels(census)))
+    if (count == census.truths || !(column.levels.declared || reads_as_levels(census)))
         return MERCER_OK;
     *identifier = count > FEW_LEVELS ? 2 * count >= census.rows : count > 2 && count == census.rows;
     if (*identifier)
@@ -149,6 +157,8 @@ static mercer_status translate_texts(mercer_context *context, Arena *arena, Give
             meaning->value = NAN;
         else if (learned.count)
             meaning->value = find_level(learned, meaning->text);
+        else if (!isnan(truth_of(meaning->text)))
+            *meaning = (Meaning){CELL_NUMBER, .value = truth_of(meaning->text)};
     for (int64_t i = 0; i < out.rows; i++) {
         double level = matrix_get(column.values, i, 0);
         if (!isnan(level) && !learned.count && is_word(meanings[(int64_t)level]))

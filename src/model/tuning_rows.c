@@ -90,8 +90,8 @@ static int64_t first_row(const Pool *pool, int64_t set) {
     return selected(group_rows(&pool->sets, set), 0);
 }
 
-static mercer_status make_block(mercer_context *context, Arena *arena, const Pool *pool,
-                                Selection sets, Block *block) {
+mercer_status pool_block(mercer_context *context, Arena *arena, const Pool *pool, Selection sets,
+                         Block *block) {
     const TuningProblem *problem = pool->problem;
     Matrix x = problem->data.x;
     int64_t *firsts;
@@ -145,7 +145,7 @@ static mercer_status add_neighbours(mercer_context *context, Arena *arena, const
             replace_farthest(distances, sets, size, distance, set);
     }
     TRY(progress_report(context, 0));
-    return make_block(context, arena, pool, (Selection){sets, size},
+    return pool_block(context, arena, pool, (Selection){sets, size},
                       &sample->blocks[sample->block_count++]);
 }
 
@@ -154,11 +154,11 @@ mercer_status pool_sample(mercer_context *context, Arena *arena, Pool *pool, int
     int64_t count = pool->sets.count;
     sample->block_count = 1;
     if (size == count)
-        return make_block(context, arena, pool, select_all(count), sample->blocks);
+        return pool_block(context, arena, pool, select_all(count), sample->blocks);
     Random random = random_stream(context, RANDOM_SAMPLE_ROWS, 0);
     if (!pool->order)
         TRY(random_subset(context, arena, &random, count, count, &pool->order));
-    TRY(make_block(context, arena, pool, (Selection){pool->order, size}, sample->blocks));
+    TRY(pool_block(context, arena, pool, (Selection){pool->order, size}, sample->blocks));
 
     bool has_distances = false;
     for (int64_t j = 0; rates && j < pool->problem->data.x.columns; j++)

@@ -37,6 +37,9 @@ mercer_status pool_begin(mercer_context *context, Arena *arena, const TuningProb
 /* Sets `sets`, for a kernel that reads the same columns as the program. */
 mercer_status pool_group(mercer_context *context, Arena *arena, const Program *program, Pool *pool);
 
+mercer_status pool_block(mercer_context *context, Arena *arena, const Pool *pool, Selection sets,
+                         Block *block);
+
 /* A sample of `size` sets, which includes those of any smaller one. Distances between neighbours
  * are in columns multiplied by `rates`; NULL asks for no neighbours. The arena must last as long as
  * the pool. */
