@@ -354,8 +354,16 @@ class Ridge(MultiOutputMixin, LinearModel):  # type: ignore[misc]
 
     @property
     def solver_(self) -> str:
-        """The factorisation that was used, such as "cholesky"."""
-        return str(self.report_["solver"]).lower()
+        """As scikit-learn would name it. `report_` has the method that was used."""
+        self._fitted()
+        return self.solver if self.solver != "auto" else "lbfgs" if self.positive else "cholesky"
+
+    @property
+    def intercept_(self) -> Any:
+        """The constant, or one for each column of y."""
+        intercept = super().intercept_
+        column = self._flat_target is False and self.fit_intercept
+        return np.atleast_1d(intercept) if column else intercept
 
     def _is_flat(self) -> bool:
         return self._model.target_count == 1

@@ -78,6 +78,10 @@ typedef struct Variant {
      * columns, padded to whole groups. Only in float64. */
     void (*contract)(const Block *block, Matrix w, const Contraction *sums);
     size_t contract_bytes; /* of scratch, for each instruction */
+
+    /* c -= the first columns of a'a, on and below the diagonal. Both are row-major, and a's rows
+     * can be read up to a multiple of 16 entries. */
+    void (*subtract_moments)(Matrix a, Matrix c);
 } Variant;
 
 struct Points {

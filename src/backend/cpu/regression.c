@@ -8,6 +8,7 @@
 enum {
     BLOCK_ROWS = 256,
     BLOCK_ENTRIES = 1 << 22,
+    WIDEST_NARROW = 256,
     WIDEST_PRIVATE_SQUARE = 1024,
     LANES = 8 /* independent sums, which the compiler puts in vectors */
 };
@@ -22,6 +23,7 @@ typedef struct Worker {
 typedef struct Pass {
     const Rows *rows;
     void (*visit)(const struct Pass *pass, const Worker *worker);
+    const Variant *variant;
     Matrix operand, low, out;
     bool by_columns; /* the blocks' layout */
     bool verbatim;   /* blocks are neither centred nor weighted */
@@ -109,6 +111,7 @@ static mercer_status equip(mercer_context *context, Arena *arena, const Pass *pa
     Matrix block;
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, pass->by_columns ? width : height, line,
                         &block));
+    matrix_fill(matrix_columns(block, line - 24, 24), 0);
     block = matrix_block(pass->by_columns ? matrix_transposed(block) : block, 0, 0, height, width);
     worker->a = matrix_columns(block, 0, width - targets);
     worker->b = matrix_columns(block, targets ? width - targets : 0, targets);
@@ -155,6 +158,12 @@ static void subtract_products(Matrix a, Matrix b, Matrix sums) {
 
 static void visit_moments(const Pass *pass, const Worker *worker) {
     int64_t size = worker->a.columns;
+    if (!pass->by_columns && worker->sums.rows <= WIDEST_NARROW) {
+        pass->variant->subtract_moments(matrix_columns(worker->a, 0, worker->sums.rows),
+                                        matrix_columns(worker->sums, 0, size));
+        subtract_squares(worker->b, matrix_rows(worker->sums, size, worker->b.columns));
+        return;
+    }
     blas_subtract_square(matrix_transposed(worker->a),
                          matrix_block(worker->sums, 0, 0, size, size));
     subtract_products(worker->a, worker->b, matrix_rows(worker->sums, size, pass->rows->y.columns));
@@ -168,6 +177,7 @@ mercer_status rows_add_moments(mercer_context *context, const Rows *rows, Matrix
                  .sum_rows = moments.rows,
                  .sum_columns = moments.columns,
                  .flops_per_entry = (double)moments.columns};
+    TRY(cpu_variant(context, MERCER_FLOAT64, &pass.variant));
     Arena arena = {0};
     mercer_status status = run(context, &arena, &pass);
     for (int k = 0; status == MERCER_OK && k < pass.worker_count; k++)
@@ -264,8 +274,8 @@ mercer_status rows_add_gradient(mercer_context *context, const Rows *rows, Matri
     int64_t count = theta.rows * (theta.columns + 1);
     Pass pass = {rows,
                  twofold ? visit_twofold_gradient : visit_gradient,
-                 theta,
-                 low,
+                 .operand = theta,
+                 .low = low,
                  .by_columns = !twofold && runs_down_columns(rows->x),
                  .verbatim = twofold,
                  .sum_rows = 2 * theta.rows,
@@ -293,7 +303,7 @@ mercer_status rows_multiply(mercer_context *context, const Rows *rows, Matrix m,
         return MERCER_OK;
     Pass pass = {rows,
                  visit_product,
-                 m,
+                 .operand = m,
                  .out = out,
                  .by_columns = runs_down_columns(rows->x),
                  .sum_rows = min_int64(BLOCK_ROWS, out.rows),

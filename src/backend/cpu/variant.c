@@ -1,6 +1,7 @@
 /* The sinks on one block. The build compiles this file once for each precision and instruction set,
  * and names the result through the macro VARIANT. */
 #include "backend/cpu/evaluate.h"
+#include "backend/cpu/moments.h"
 #include "backend/cpu/smo.h"
 
 /* A thread's scratch memory. */
@@ -169,6 +170,7 @@ const Variant VARIANT = {.precision = BY_PRECISION(MERCER_FLOAT64, MERCER_FLOAT3
                          .scratch_bytes = scratch_bytes,
                          .measure = measure_group,
                          .measure_sparse = measure_sparse,
+                         .subtract_moments = subtract_moments,
                          .store = store_block,
                          .multiply = multiply_block,
                          .descend = descend,
