@@ -28,6 +28,10 @@ enum {
     MOST_TARGETS = 64 /* until the lengths are chosen */
 };
 
+/* Few rows are often fitted as well by any small lambda, but more will need the largest of them.
+ * So on a sample, a tenth of the lambda must lower the error by this share. */
+static const double CAUTION_PER_DECADE = 4e-3;
+
 typedef struct Walk {
     RidgeSearch *search;
     Trials trials;
@@ -75,19 +79,17 @@ static mercer_status lay_out_lambdas(mercer_context *context, Arena *arena, Walk
     return MERCER_OK;
 }
 
-static mercer_status lambda_error(mercer_context *context, void *self, int64_t place,
-                                  double *error) {
+static mercer_status lambda_loss(mercer_context *context, void *self, int64_t place, double *loss) {
     Walk *walk = self;
-    return trials_error(context, &walk->trials, walk->step, place, error);
+    return trials_loss(context, &walk->trials, walk->step, place, loss);
 }
 
 static Line lambda_line(Walk *walk) {
-    return (Line){lambda_error, walk, 0, walk->search->candidates.lambda_count - 1};
+    return (Line){lambda_loss, walk, 0, walk->search->candidates.lambda_count - 1};
 }
 
-/* The error at the best lambda. Larger ones come first, and so win ties. */
-static mercer_status profile_error(mercer_context *context, void *self, int64_t step,
-                                   double *error) {
+/* The loss at the best lambda. Larger ones come first, and so win ties. */
+static mercer_status profile_loss(mercer_context *context, void *self, int64_t step, double *loss) {
     Walk *walk = self;
     if (!trials_best_at(&walk->trials, step)) {
         Line line = lambda_line(walk);
@@ -96,21 +98,20 @@ static mercer_status profile_error(mercer_context *context, void *self, int64_t 
         TRY(lattice_scan(context, line, line.high, 0, stride, &place));
         TRY(lattice_descend(context, line, stride, &place));
     }
-    *error = trials_best_at(&walk->trials, step)->error;
+    *loss = trials_best_at(&walk->trials, step)->loss;
     return MERCER_OK;
 }
 
-static mercer_status valley_error(mercer_context *context, void *self, int64_t step,
-                                  double *error) {
+static mercer_status valley_loss(mercer_context *context, void *self, int64_t step, double *loss) {
     Walk *walk = self;
     int64_t place = walk->place + llround(walk->slope * (double)(step - walk->step));
-    return trials_error(context, &walk->trials, step, line_clamp(lambda_line(walk), place), error);
+    return trials_loss(context, &walk->trials, step, line_clamp(lambda_line(walk), place), loss);
 }
 
 static Line length_line(Walk *walk,
-                        mercer_status (*error)(mercer_context *, void *, int64_t, double *)) {
+                        mercer_status (*loss)(mercer_context *, void *, int64_t, double *)) {
     const Candidates *c = &walk->search->candidates;
-    return (Line){error, walk, c->least_step, c->most_step};
+    return (Line){loss, walk, c->least_step, c->most_step};
 }
 
 /* The step at which the lengths are this multiple of what the data suggests. */
@@ -130,7 +131,7 @@ static void move_to_best(Walk *walk) {
 }
 
 static mercer_status scan(mercer_context *context, Walk *walk, bool last) {
-    Line line = length_line(walk, profile_error);
+    Line line = length_line(walk, profile_loss);
     int64_t step = 0, centre = step_of_multiple(&walk->search->candidates, 1);
     if (walk->search->scan)
         TRY(lattice_scan(context, line, centre + SCAN_LONGEST, centre + SCAN_SHORTEST, SCAN_STRIDE,
@@ -162,9 +163,9 @@ static mercer_status probe_detail(mercer_context *context, Walk *walk, int64_t f
     step = max_int64(step, c->least_step);
     while (place + 1 < c->lambda_count && c->lambdas[place] < walk->mean_diagonal / 20)
         place++;
-    double error = 0;
+    double loss = 0;
     if (step <= walk->step - SCAN_STRIDE)
-        TRY(trials_error(context, &walk->trials, step, place, &error));
+        TRY(trials_loss(context, &walk->trials, step, place, &loss));
     move_to_best(walk);
     return MERCER_OK;
 }
@@ -177,7 +178,7 @@ static mercer_status follow(mercer_context *context, Walk *walk, int64_t fewer_r
     for (bool far = true; far;) {
         TRY(lattice_descend(context, lambda_line(walk), stride, &walk->place));
         step = walk->step;
-        TRY(lattice_descend(context, length_line(walk, valley_error), FOLLOW_STRIDE, &step));
+        TRY(lattice_descend(context, length_line(walk, valley_loss), FOLLOW_STRIDE, &step));
         int64_t before = walk->step;
         move_to_best(walk);
         far = llabs(step - before) > FOLLOW_STRIDE && walk->step != before;
@@ -185,7 +186,7 @@ static mercer_status follow(mercer_context *context, Walk *walk, int64_t fewer_r
     return MERCER_OK;
 }
 
-/* Starts the trials on another sample. Work grows as the cube of the rows. */
+/* Starts the trials on another sample. */
 static mercer_status take_sample(mercer_context *context, Walk *walk, int64_t rows,
                                  int64_t most_targets, int64_t lambdas_per_step) {
     Trials *trials = &walk->trials;
@@ -196,6 +197,8 @@ static mercer_status take_sample(mercer_context *context, Walk *walk, int64_t ro
                        .lambdas_per_step = lambdas_per_step,
                        .span = trials->span,
                        .expected = 8 * lambdas_per_step};
+    if (walk->own_lambdas && rows < trials->population->size)
+        trials->caution = CAUTION_PER_DECADE / LAMBDAS_PER_DECADE;
     return sample_draw(context, trials->arena, trials->population, rows, most_targets,
                        &trials->sample);
 }
@@ -210,6 +213,7 @@ static int64_t largest_sample(mercer_context *context, const Population *populat
     return rows;
 }
 
+/* Progress is shared out by the cube of the rows. */
 static mercer_status climb_samples(mercer_context *context, Walk *walk, Span whole, int64_t most) {
     const Candidates *c = &walk->search->candidates;
     int64_t rows = 2 * most > 3 * (int64_t)SCAN_ROWS ? SCAN_ROWS : most;

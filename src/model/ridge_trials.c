@@ -68,28 +68,30 @@ mercer_status trials_add(mercer_context *context, Trials *trials, int64_t step, 
         trial->error += trials->errors[j] / (double)sample->targets.count;
         trial->rmse += unit * sqrt(trials->errors[j]) / (double)sample->targets.count;
     }
-    if (!trials->best || trial->error < trials->best->error * (1 - TIE))
+    double below = (double)(trials->candidates->lambda_count - 1 - place);
+    trial->loss = trial->error * (1 + trials->caution * below);
+    if (!trials->best || trial->loss < trials->best->loss * (1 - TIE))
         trials->best = trial;
     trials->last = trial;
     trials->count++;
     return MERCER_OK;
 }
 
-mercer_status trials_error(mercer_context *context, Trials *trials, int64_t step, int64_t place,
-                           double *error) {
+mercer_status trials_loss(mercer_context *context, Trials *trials, int64_t step, int64_t place,
+                          double *loss) {
     const Trial *trial = trials->last;
     while (trial && (trial->step != step || trial->place != place))
         trial = trial->earlier;
     if (!trial)
         TRY(trials_add(context, trials, step, place));
-    *error = (trial ? trial : trials->last)->error;
+    *loss = (trial ? trial : trials->last)->loss;
     return MERCER_OK;
 }
 
 const Trial *trials_best_at(const Trials *trials, int64_t step) {
     const Trial *best = NULL;
     for (const Trial *trial = trials->last; trial; trial = trial->earlier)
-        if (trial->step == step && (!best || trial->error * (1 - TIE) <= best->error))
+        if (trial->step == step && (!best || trial->loss * (1 - TIE) <= best->loss))
             best = trial;
     return best;
 }

@@ -21,6 +21,7 @@ typedef struct Candidates {
 typedef struct Trial {
     int64_t step, place;
     double error, rmse; /* both averaged over the targets; the first is 1 - R^2 */
+    double loss;        /* what the search minimises: the error, with any caution */
     const struct Trial *earlier;
 } Trial;
 
@@ -32,6 +33,7 @@ typedef struct Trials {
     int64_t lambdas_per_step; /* how many are expected, which decides how they are computed */
     int64_t expected;         /* how many trials, for the progress within `span` */
     Span span;
+    double caution; /* the share of the error that each place below the last lambda adds to it */
 
     const Trial *last, *best;
     double *errors; /* of each target, in the last trial */
@@ -51,9 +53,9 @@ mercer_status candidates_theta(mercer_context *context, Arena *arena, const Cand
 /* Makes a new trial. */
 mercer_status trials_add(mercer_context *context, Trials *trials, int64_t step, int64_t place);
 
-/* The error of a candidate, from an earlier trial if there was one. */
-mercer_status trials_error(mercer_context *context, Trials *trials, int64_t step, int64_t place,
-                           double *error);
+/* The loss of a candidate, from an earlier trial if there was one. */
+mercer_status trials_loss(mercer_context *context, Trials *trials, int64_t step, int64_t place,
+                          double *loss);
 
 /* The best trial at one step, or NULL. */
 const Trial *trials_best_at(const Trials *trials, int64_t step);
