@@ -125,7 +125,8 @@ mercer_status gp_record_rows(mercer_context *context, const mercer_dataset *data
                              const double *row_noise, const State *state);
 
 /* Numbers the sets of equal rows of x in `groups`, but for the rows that are marked -1. */
-mercer_status gp_group_rows(mercer_context *context, Matrix x, bool precomputed, Matrix groups);
+mercer_status gp_group_rows(mercer_context *context, const Program *program, mercer_gp_mean mean,
+                            Matrix x, Matrix groups);
 
 mercer_status gp_merge(mercer_context *context, Arena *arena, Gp *gp);
 

@@ -1,6 +1,7 @@
 /* A Gaussian process's training rows: their noise, which of them are equal, and their merger. */
 #include "base/groups.h"
 #include "model/gp.h"
+#include "model/repeats.h"
 #include "solve/columns.h"
 
 #include <math.h>
@@ -26,16 +27,22 @@ mercer_status gp_record_rows(mercer_context *context, const mercer_dataset *data
     return MERCER_OK;
 }
 
-static mercer_status group_rows_of(mercer_context *context, Arena *arena, Matrix x,
-                                   bool precomputed, double *labels) {
+/* Rows are equal if they are so in all columns that the kernel or the mean reads. */
+static mercer_status group_rows_of(mercer_context *context, Arena *arena, const Program *program,
+                                   mercer_gp_mean mean, Matrix x, double *labels) {
     int64_t *indices;
     ALLOCATE(context, arena, indices, x.rows);
     Selection kept = {indices, 0};
     for (int64_t i = 0; i < x.rows; i++)
         if (labels[i] >= 0)
             indices[kept.count++] = i;
-    if (kept.count < x.rows)
-        TRY(matrix_gather(context, arena, x, kept, precomputed ? kept : select_all(x.columns), &x));
+    Selection rows = kept.count < x.rows ? kept : select_all(x.rows);
+    Selection columns = select_all(x.columns);
+    if (program_uses(program, STATISTIC_STORED))
+        columns = rows;
+    else if (mean != MERCER_MEAN_LINEAR)
+        TRY(find_used_columns(context, arena, program, x.columns, &columns));
+    TRY(matrix_gather(context, arena, x, rows, columns, &x));
     Groups groups;
     TRY(groups_find(context, arena, x, NULL, &groups));
     for (int64_t k = 0; k < kept.count; k++)
@@ -43,9 +50,10 @@ static mercer_status group_rows_of(mercer_context *context, Arena *arena, Matrix
     return MERCER_OK;
 }
 
-mercer_status gp_group_rows(mercer_context *context, Matrix x, bool precomputed, Matrix groups) {
+mercer_status gp_group_rows(mercer_context *context, const Program *program, mercer_gp_mean mean,
+                            Matrix x, Matrix groups) {
     Arena arena = {0};
-    return arena_finish(&arena, group_rows_of(context, &arena, x, precomputed, groups.data));
+    return arena_finish(&arena, group_rows_of(context, &arena, program, mean, x, groups.data));
 }
 
 mercer_status gp_trend(mercer_context *context, Arena *arena, mercer_gp_mean mean, Matrix centres,

@@ -7,7 +7,7 @@
 /* A block of covariances has rows enough for matrix products to run at full speed, or more if the
  * training rows are few. */
 enum {
-    LEAST_BLOCK_ROWS = 1024,
+    LEAST_BLOCK_ROWS = 2048,
     BLOCK_ENTRIES = 1 << 21
 };
 

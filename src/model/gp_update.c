@@ -60,7 +60,8 @@ static mercer_status record_rows(mercer_context *context, const Gp *old, const m
     TRY(gp_record_rows(context, data, row_noise, &model->state));
     if (!old->expansion.precomputed) {
         matrix_copy(data->x, last_rows(&model->state, "points", data->x.rows));
-        return gp_group_rows(context, *state_find_array(&model->state, "points"), false,
+        return gp_group_rows(context, &old->expansion.program, old->mean,
+                             *state_find_array(&model->state, "points"),
                              *state_find_array(&model->state, "groups"));
     }
     /* Without the old similarities, no row can be seen to repeat. */

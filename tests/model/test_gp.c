@@ -156,6 +156,16 @@ static void repeats_need_no_noise(void **state) {
     assert_non_null(strstr(mercer_model_report(model), "different targets but no noise"));
 }
 
+static void rows_repeat_in_the_columns_that_are_read(void **state) {
+    Fixture *f = *state;
+    Matrix x = mercer_matrix_float64((double[]){0, 5, 0, 6, 1, 7}, 3, 2);
+    mercer_dataset data = {.x = x, .y = COLUMN(1, 2, 4)};
+    mercer_model *model = fit_gp(f, "rbf[0](l=1)", data, fixed(0, MERCER_MEAN_ZERO));
+    assert_near(predict(f, model, x), COLUMN(1.5, 1.5, 4), 1e-14);
+    model = fit_gp(f, "2", data, fixed(1, MERCER_MEAN_ZERO));
+    assert_near(predict(f, model, x), COLUMN(2, 2, 2), 1e-14);
+}
+
 static void jitter_is_least_and_reported(void **state) {
     Fixture *f = *state;
     Matrix x = blank(f, 80, 1), y = blank(f, 80, 1);
@@ -279,6 +289,7 @@ int main(void) {
                                        TEST(the_mean_is_kernel_ridge),
                                        TEST(weight_zero_removes_a_row),
                                        TEST(repeats_need_no_noise),
+                                       TEST(rows_repeat_in_the_columns_that_are_read),
                                        TEST(jitter_is_least_and_reported),
                                        TEST(targets_have_their_own_scales),
                                        TEST(precomputed_agrees),
