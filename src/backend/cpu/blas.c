@@ -13,6 +13,7 @@ typedef void Syrk(Flag, Flag, Size, Size, const void *, const void *, Size, cons
                   Size, size_t, size_t);
 typedef void Trsm(Flag, Flag, Flag, Flag, Size, Size, const void *, const void *, Size, void *,
                   Size, size_t, size_t, size_t, size_t);
+typedef void Trsv(Flag, Flag, Flag, Size, const void *, Size, void *, Size, size_t, size_t, size_t);
 typedef void Potrf(Flag, Size, void *, Size, int *, size_t);
 typedef void Syevd(Flag, Flag, Size, void *, Size, void *, void *, Size, int *, Size, int *, size_t,
                    size_t);
@@ -21,6 +22,7 @@ extern Gemm BLAS(sgemm_), BLAS(dgemm_);
 extern Gemv BLAS(sgemv_), BLAS(dgemv_);
 extern Syrk BLAS(ssyrk_), BLAS(dsyrk_);
 extern Trsm BLAS(strsm_), BLAS(dtrsm_);
+extern Trsv BLAS(strsv_), BLAS(dtrsv_);
 extern Potrf BLAS(spotrf_), BLAS(dpotrf_);
 extern Syevd BLAS(dsyevd_);
 
@@ -80,6 +82,12 @@ void blas_subtract_square(Matrix a, Matrix c) {
 
 /* Where Fortran sees b', it solves x' t' = b' instead. */
 void blas_solve_triangular(Matrix t, bool lower, Matrix b) {
+    if (b.columns == 1) {
+        ROUTINE(trsv, b)
+        (triangle(t, lower), transposition(t), "N", SIZE(t.rows), t.data, SIZE(leading_size(t)),
+         b.data, SIZE(b.rows == 1 ? 1 : b.row_stride), 1, 1, 1);
+        return;
+    }
     bool left = by_columns(b);
     ROUTINE(trsm, b)
     (left ? "L" : "R", triangle(t, lower), by_columns(t) == left ? "N" : "T", "N",
@@ -93,7 +101,8 @@ bool blas_factor(Matrix a) {
     return info == 0;
 }
 
-static mercer_status diagonalise(mercer_context *context, Arena *arena, Matrix a, bool vectors, double *eigenvalues) {
+static mercer_status diagonalise(mercer_context *context, Arena *arena, Matrix a, bool vectors,
+                                 double *eigenvalues) {
     int64_t n = a.rows;
     /* The least allowed, and room for blocked steps. */
     int64_t work_size = (vectors ? 2 * n * n : 0) + 128 * n;
@@ -107,14 +116,15 @@ static mercer_status diagonalise(mercer_context *context, Arena *arena, Matrix a
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, 1, work_size, &work));
     int info = 0;
     BLAS(dsyevd_)
-    (vectors ? "V" : "N", "L", SIZE(n), a.data, SIZE(a.row_stride), eigenvalues, work.data, SIZE(work_size),
-     integers, SIZE(5 * n + 3), &info, 1, 1);
+    (vectors ? "V" : "N", "L", SIZE(n), a.data, SIZE(a.row_stride), eigenvalues, work.data,
+     SIZE(work_size), integers, SIZE(5 * n + 3), &info, 1, 1);
     if (info != 0)
         return FAIL(context, MERCER_NUMERICAL_ERROR, "the eigendecomposition did not converge");
     return MERCER_OK;
 }
 
-mercer_status blas_diagonalise(mercer_context *context, Matrix a, bool vectors, double *eigenvalues) {
+mercer_status blas_diagonalise(mercer_context *context, Matrix a, bool vectors,
+                               double *eigenvalues) {
     Arena arena = {0};
     return arena_finish(&arena, diagonalise(context, &arena, a, vectors, eigenvalues));
 }

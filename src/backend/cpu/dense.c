@@ -95,8 +95,8 @@ static mercer_status subtract_outer(mercer_context *context, Matrix a, Matrix c)
 
 /* By halves, so that most of the work is a matrix product: OpenBLAS's own solve is slower. */
 static void solve_by_halves(Matrix t, bool lower, Matrix b) {
-    if (t.rows <= SMALL_TRIANGLE) {
-        blas_solve_triangular(t, lower, b);
+    if (t.rows <= SMALL_TRIANGLE || b.columns == 1) {
+ blas_solve_triangular(t, lower, b);
         return;
     }
     int64_t half = round_up(t.rows / 2, PART_ALIGNMENT);
