@@ -46,11 +46,12 @@ MERCER_API const mercer_option *mercer_gp_option_table(void);
  *
  * After tuning, n distinct rows take n^3/3 flops and 4n^2 bytes for the Cholesky factor. Where that
  * is over 256 MB, the fit finds only the means, in half the time and memory, and the factor is made
- * by the first call that needs it. Each standard deviation takes n^2 flops.
+ * by the first call that needs it. Each standard deviation takes n^2 flops. A kernel with p <= n
+ * exact features is solved in their space, in O(np^2) time.
  *
  * Report: "model" ("gp"), "kernel", "rows", "distinct_rows", "columns", "targets", "mean", "noise",
  * "scale", "solver", "jitter", "log_evidence" (null until the factor is made), "notes"; and after
- * tuning "loo_rmse", "loo_coverage95", "evaluations", "relevance" and "irrelevant".
+ * tuning "tuned_rows", "loo_rmse", "loo_coverage95", "evaluations", "relevance" and "irrelevant".
  * Arrays: those of kernel ridge, "observations" (y), "row_noise" and "row_weights" (n x 1), and
  * "target_means" and "target_scales" (1 x t). */
 MERCER_API mercer_status mercer_gp_fit(mercer_context *context, const mercer_kernel *kernel,
@@ -58,8 +59,9 @@ MERCER_API mercer_status mercer_gp_fit(mercer_context *context, const mercer_ker
                                        mercer_model **model);
 
 /* Makes a new model from the rows of `model` and those of `data`, which equals a fit to them all
- * with the same kernel, noise and scales. Each row takes O(n^2) time. `row_noise` may be NULL.
- * With a precomputed kernel, x holds the similarities of k new rows to all n + k rows. */
+ * with the same kernel, noise and scales. Each row takes O(n^2) time; in the space of p features,
+ * any number take O(np^2). `row_noise` may be NULL. With a precomputed kernel, x holds the
+ * similarities of k new rows to all n + k rows. */
 MERCER_API mercer_status mercer_gp_add_rows(mercer_context *context, const mercer_model *model,
                                             const mercer_dataset *data, const double *row_noise,
                                             mercer_model **larger);

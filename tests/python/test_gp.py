@@ -138,6 +138,12 @@ def test_draws_have_the_predicted_covariance(kernel, noisy):
     assert_array_equal(model.sample_y(NEW, random_state=3), model.sample_y(NEW, random_state=3))
 
 
+def test_a_dot_product_far_from_the_origin_needs_no_more_noise():
+    x = 1000 + np.arange(10.0)[:, None]
+    model = GaussianProcessRegressor(DotProduct(1, "fixed")).fit(x, 2 * x[:, 0] + 1)
+    assert_allclose(model.predict([[1004.5]], return_std=True), [[2010], [1e-11**0.5]], rtol=1e-7)
+
+
 def test_a_kernel_on_strings():
     words, y, new = ["kernel", "ridge", "mercer", "gauss"], [1, 2, 3, 4], ["green", "sugar"]
     ours, peer = (

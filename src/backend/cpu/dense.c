@@ -96,7 +96,7 @@ static mercer_status subtract_outer(mercer_context *context, Matrix a, Matrix c)
 /* By halves, so that most of the work is a matrix product: OpenBLAS's own solve is slower. */
 static void solve_by_halves(Matrix t, bool lower, Matrix b) {
     if (t.rows <= SMALL_TRIANGLE || b.columns == 1) {
- blas_solve_triangular(t, lower, b);
+        blas_solve_triangular(t, lower, b);
         return;
     }
     int64_t half = round_up(t.rows / 2, PART_ALIGNMENT);
@@ -196,7 +196,8 @@ static mercer_status column_squares(mercer_context *context, Matrix a, double *s
     return MERCER_OK;
 }
 
-static mercer_status decompose(mercer_context *context, Matrix a, bool vectors, double *eigenvalues) {
+static mercer_status decompose(mercer_context *context, Matrix a, bool vectors,
+                               double *eigenvalues) {
     double n = (double)a.rows;
     /* Another pool of threads pays for waking only on a sizeable job. */
     blas_enter(context_threads(context, n * n * n / 100));
@@ -221,4 +222,4 @@ const DenseOperations CPU_DENSE = {.multiply = multiply,
                                    .shift = shift,
                                    .column_squares = column_squares,
                                    .eigenvalues = eigenvalues,
-.diagonalise = diagonalise};
+                                   .diagonalise = diagonalise};
