@@ -1,6 +1,7 @@
 target_sources(mercer_objects PRIVATE import.c
   cpu/blas.c cpu/cpu.c cpu/dense.c cpu/job.c cpu/orthogonal.c cpu/points.c cpu/regression.c
   cpu/select.c cpu/sinks.c cpu/sparse_layout.c cpu/sparse_points.c)
+target_sources(mercer_objects PRIVATE cpu/pivoted.c)
 
 # Each instruction set's compiler flags.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")

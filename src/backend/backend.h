@@ -53,6 +53,11 @@ typedef struct DenseOperations {
     /* Overwrites the lower triangle of a with its Cholesky factor, if it is positive definite. */
     mercer_status (*factor)(mercer_context *context, Matrix a, bool *definite);
 
+    /* The same for a semi-definite float64 a, with its rows and columns taken in the host's `order`:
+     * that of the largest pivot left, for as long as this exceeds the tolerance. */
+    mercer_status (*factor_pivoted)(mercer_context *context, Matrix a, double tolerance,
+                                    int64_t *order, int64_t *rank);
+
     /* b = inverse(t) b, for the lower or upper triangle of t. */
     mercer_status (*solve_triangular)(mercer_context *context, Matrix t, bool lower, Matrix b);
 

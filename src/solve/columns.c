@@ -44,3 +44,15 @@ void project_columns(Matrix a, const double *normal, const double *direction,
         AT(a, i, j) -= amounts[j] * direction[i];
     }
 }
+
+void centre_columns(Matrix a, double *restrict means) {
+    matrix_fill(mercer_matrix_float64(means, 1, a.columns), 0);
+    for (int64_t i = 0; i < a.rows; i++)
+        for (int64_t j = 0; j < a.columns; j++)
+            means[j] += entries(a)[i * a.row_stride + j];
+    for (int64_t j = 0; j < a.columns; j++)
+        means[j] /= (double)a.rows;
+    for (int64_t i = 0; i < a.rows; i++)
+        for (int64_t j = 0; j < a.columns; j++)
+            entries(a)[i * a.row_stride + j] -= means[j];
+}

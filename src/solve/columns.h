@@ -42,6 +42,9 @@ void scale_columns(Matrix a, const double *factors);
 /* Row i *= factors_i. NULL factors are all 1. */
 void scale_rows(Matrix a, const double *factors);
 
+/* Takes from each column its mean, and gives those. The rows may lie apart. */
+void centre_columns(Matrix a, double *means);
+
 /* a_j -= (normal . a_j) direction, and amounts_j = normal . a_j. With normal . direction = 1, this
  * projects every column onto the plane orthogonal to `normal`. */
 void project_columns(Matrix a, const double *normal, const double *direction, double *amounts);

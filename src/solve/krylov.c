@@ -108,9 +108,10 @@ static mercer_status extend(mercer_context *context, Space *s, int64_t *count) {
     TRY(backend->copy(context, block, matrix_transposed(given)));
     TRY(map_apply(context, s->a->map, given, made));
     TRY(backend->copy(context, matrix_transposed(made), images));
-    /* Only the upper triangle is kept, which is what `diagonalise` reads. */
-    TRY(backend->dense->multiply(context, 1, matrix_rows(s->basis, 0, size),
-                                 matrix_transposed(images), 0,
+    /* Only the upper triangle is kept, which is what `diagonalise` reads. Each entry comes from the
+     * image of the earlier vector, so an operator may make its later products less accurately. */
+    TRY(backend->dense->multiply(context, 1, matrix_rows(s->images, 0, size),
+                                 matrix_transposed(block), 0,
                                  matrix_block(s->projected, 0, s->size, size, added)));
     s->size = size;
     return MERCER_OK;
@@ -134,8 +135,8 @@ static mercer_status restart(mercer_context *context, Space *s) {
     TRY(combine(context, s, kept, s->basis));
     TRY(combine(context, s, kept, s->images));
     s->size = kept.rows;
-    return s->a->backend->dense->multiply(context, 1, matrix_rows(s->basis, 0, s->size),
-                                          matrix_transposed(matrix_rows(s->images, 0, s->size)), 0,
+    return s->a->backend->dense->multiply(context, 1, matrix_rows(s->images, 0, s->size),
+                                          matrix_transposed(matrix_rows(s->basis, 0, s->size)), 0,
                                           matrix_block(s->projected, 0, 0, s->size, s->size));
 }
 

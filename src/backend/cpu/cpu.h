@@ -120,6 +120,9 @@ mercer_status cpu_diagonal(mercer_context *context, const Points *x, Matrix out)
 mercer_status cpu_contract(mercer_context *context, const Points *x, const Points *y,
                            const Matrix *panels, int64_t panel_count, const Contraction *out);
 
+mercer_status cpu_factor_pivoted(mercer_context *context, Matrix a, double tolerance,
+                                 int64_t *order, int64_t *rank);
+
 extern const DenseOperations CPU_DENSE;
 
 #endif

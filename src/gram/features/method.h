@@ -45,7 +45,7 @@ typedef struct FeatureMethod {
 } FeatureMethod;
 
 extern const FeatureMethod EXACT_METHOD, TAYLOR_METHOD, GRID_METHOD, FOURIER_METHOD,
-    NYSTROEM_METHOD;
+    NYSTROEM_METHOD, EIGEN_METHOD, PCA_METHOD;
 
 /* Fails unless the options suit their method, and the method the kernel. */
 mercer_status method_choose(mercer_context *context, const mercer_kernel *kernel,

@@ -10,7 +10,9 @@
     ROW(MERCER_FEATURES_TAYLOR, "taylor", TAYLOR_METHOD)                                           \
     ROW(MERCER_FEATURES_GRID, "grid", GRID_METHOD)                                                 \
     ROW(MERCER_FEATURES_FOURIER, "fourier", FOURIER_METHOD)                                        \
-    ROW(MERCER_FEATURES_NYSTROEM, "nystroem", NYSTROEM_METHOD)
+    ROW(MERCER_FEATURES_NYSTROEM, "nystroem", NYSTROEM_METHOD)                                       \
+    ROW(MERCER_FEATURES_EIGEN, "eigen", EIGEN_METHOD)                                              \
+    ROW(MERCER_FEATURES_PCA, "pca", PCA_METHOD)
 /* clang-format on */
 
 #define NAME_ROW(id, name, method) [id] = (name),

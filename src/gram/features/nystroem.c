@@ -1,8 +1,7 @@
 /* Nystrom features (Williams and Seeger 2001): psi(x) = W^(-1/2) k(landmarks, x), where W is the
  * landmarks' Gram matrix. They project onto the landmarks' span, and so are exact on them. */
 #include "base/random.h"
-#include "base/selection.h"
-#include "gram/features/method.h"
+#include "gram/features/landmarks.h"
 #include "gram/product.h"
 #include "kernel/coordinates.h"
 
@@ -84,21 +83,27 @@ static mercer_status normalise(mercer_context *context, Arena *arena, const MapS
     return backend->copy(context, root, saved);
 }
 
+mercer_status landmarks_save(mercer_context *context, Arena *arena, const MapSource *source, Matrix x, Selection rows, Matrix *landmarks) {
+    Matrix saved;
+    TRY(state_add_array(context, source->state, "landmark_rows", 1, rows.count, &saved));
+    for (int64_t i = 0; i < rows.count; i++)
+        matrix_set(saved, 0, i, (double)rows.indices[i]);
+    bool precomputed = kernel_is_precomputed(source->kernel);
+    TRY(matrix_gather(context, arena, x, rows, precomputed ? rows : select_all(x.columns),
+                      landmarks));
+    if (!precomputed)
+        TRY(state_add_rows(context, arena, source->state, "landmarks", *landmarks, &saved));
+    return MERCER_OK;
+}
+
 static mercer_status fit(mercer_context *context, Arena *arena, const MapSource *source,
                          const KernelData *data, const FeatureOptions *options) {
     Matrix x = data->x;
     Selection rows;
     TRY(choose_rows(context, arena, source->state, x.rows, options, &rows));
     TRY(feature_check_memory(context, rows.count, 3 * rows.count));
-    Matrix saved, landmarks;
-    TRY(state_add_array(context, source->state, "landmark_rows", 1, rows.count, &saved));
-    for (int64_t i = 0; i < rows.count; i++)
-        matrix_set(saved, 0, i, (double)rows.indices[i]);
-    bool precomputed = kernel_is_precomputed(source->kernel);
-    TRY(matrix_gather(context, arena, x, rows, precomputed ? rows : select_all(x.columns),
-                      &landmarks));
-    if (!precomputed)
-        TRY(state_add_rows(context, arena, source->state, "landmarks", landmarks, &saved));
+    Matrix landmarks;
+    TRY(landmarks_save(context, arena, source, x, rows, &landmarks));
     return normalise(context, arena, source, landmarks);
 }
 
@@ -124,7 +129,7 @@ static mercer_status open_columns(mercer_context *context, const MapSource *sour
     return MERCER_OK;
 }
 
-static mercer_status open_landmarks(mercer_context *context, const MapSource *source,
+mercer_status landmarks_open(mercer_context *context, const MapSource *source,
                                     FeatureMap *map) {
     State *state = source->state;
     Landmarks *landmarks;
@@ -152,4 +157,4 @@ static mercer_status open_landmarks(mercer_context *context, const MapSource *so
 }
 
 const FeatureMethod NYSTROEM_METHOD = {TAKES_DIM | TAKES_LANDMARKS, .approximate = true, NULL, fit,
-                                       open_landmarks};
+                                       landmarks_open};
