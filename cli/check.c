@@ -28,17 +28,17 @@ static void check_file(Job *job) {
 
 static void check_expression(Job *job) {
     if (job->operand_count == 0) {
-        check(job,
-              mercer_check_kernel(job->context, job->kernel, NULL, &job->options.check, &job->check));
+        check(job, mercer_check_kernel(job->context, job->kernel, NULL, &job->options.check,
+                                       &job->check));
         return;
     }
     mercer_table *table = open_table(job, 0);
     mercer_table_request request = {0};
     request.inputs = input_columns(job, table, request);
     mercer_matrix x = read_table(job, table, request, true).inputs;
-    check(job, mercer_kernel_resolve(job->context, job->kernel, &x,
-                                     column_names(job, table, request.inputs),
-                                     &job->resolved_kernel));
+    check(job,
+          mercer_kernel_resolve(job->context, job->kernel, &x,
+                                column_names(job, table, request.inputs), &job->resolved_kernel));
     check(job, mercer_check_kernel(job->context, job->resolved_kernel, &x, &job->options.check,
                                    &job->check));
 }
@@ -58,20 +58,22 @@ static json_t *list(const double *values, int64_t count) {
 static json_t *point_list(mercer_matrix points) {
     json_t *array = points.rows ? json_array() : NULL;
     for (int64_t i = 0; i < points.rows; i++)
-        json_array_append_new(array, list((double *)points.data + i * points.columns, points.columns));
+        json_array_append_new(array,
+                              list((double *)points.data + i * points.columns, points.columns));
     return array;
 }
 
 static json_t *describe(const mercer_check *c) {
     static const char *const VERDICTS[] = {"valid", "valid within the file's rounding",
                                            "not a kernel"};
-    json_t *entry = c->row < 0 ? NULL : json_pack("[II]", (json_int_t)c->row, (json_int_t)c->column);
-    return json_pack("{ss ss sb ss* so* so* so* so* so* so* so* so*}",
-                     "verdict", VERDICTS[c->verdict], "summary", c->summary, "proven", c->proven,
-                     "kernel", c->kernel, "rows", c->rows ? json_integer(c->rows) : NULL,
-                     "entry", entry, "points", point_list(c->points),
-                     "witness", list(c->witness.data, c->witness.rows), "value", number(c->value),
-                     "tolerance", number(c->tolerance), "min_eigenvalue", number(c->min_eigenvalue),
+    json_t *entry =
+        c->row < 0 ? NULL : json_pack("[II]", (json_int_t)c->row, (json_int_t)c->column);
+    return json_pack("{ss ss sb ss* so* so* so* so* so* so* so* so*}", "verdict",
+                     VERDICTS[c->verdict], "summary", c->summary, "proven", c->proven, "kernel",
+                     c->kernel, "rows", c->rows ? json_integer(c->rows) : NULL, "entry", entry,
+                     "points", point_list(c->points), "witness",
+                     list(c->witness.data, c->witness.rows), "value", number(c->value), "tolerance",
+                     number(c->tolerance), "min_eigenvalue", number(c->min_eigenvalue),
                      "max_eigenvalue", number(c->max_eigenvalue));
 }
 

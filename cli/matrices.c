@@ -47,8 +47,10 @@ Similarities read_new_rows(Job *job, const Similarities *square) {
             ? named_columns(job, table, square->names, count, "a column of the matrix")
             : number_columns(job, table);
     if (columns.count != count)
-        fail(job, "%s has %" PRId64 " number%s in a row, but needs one for each of the %" PRId64
-             " rows of %s", mercer_table_name(table), columns.count, plural(columns.count), count,
+        fail(job,
+             "%s has %" PRId64 " number%s in a row, but needs one for each of the %" PRId64
+             " rows of %s",
+             mercer_table_name(table), columns.count, plural(columns.count), count,
              mercer_table_name(job->tables[0]));
     return read_columns(job, table, columns, true);
 }

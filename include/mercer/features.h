@@ -15,8 +15,8 @@ typedef enum mercer_feature_method {
     MERCER_FEATURES_GRID,     /* a Gaussian as an integral of narrower ones, on a grid */
     MERCER_FEATURES_FOURIER,  /* random waves, for rbf, Matern, Laplace and rq kernels */
     MERCER_FEATURES_NYSTROEM, /* similarities to randomly chosen rows, for any kernel */
-    MERCER_FEATURES_EIGEN, /* a factor of a valid K(x, x), at its numerical rank */
-    MERCER_FEATURES_PCA, /* kernel principal components: dim of them, or all that are not 0 */
+    MERCER_FEATURES_EIGEN,    /* a factor of a valid K(x, x), at its numerical rank */
+    MERCER_FEATURES_PCA,      /* kernel principal components: dim of them, or all that are not 0 */
 } mercer_feature_method;
 
 /* A number left NaN is chosen by Mercer. Setting what the method does not use is an error. */
@@ -57,10 +57,10 @@ MERCER_API const mercer_option *mercer_features_option_table(void);
  * "normalization" (dim x dim) for nystroem; "axes" (first point, step and count, in lengths from
  * the centre) for grid.
  *
- * eigen has the arrays of nystroem, and reports "rank". It refuses a K that is not valid. pca reports
- * "rank" (the components that are not 0), "solver", "steps" and "residual" (the largest |K v - value v|
- * over the first value), and has the arrays "eigenvalues" (1 x dim) and "eigenvectors" (n x dim) of
- * the centred K, "row_means" (1 x n) of K, and "points" (n x d). */
+ * eigen has the arrays of nystroem, and reports "rank". It refuses a K that is not valid. pca
+ * reports "rank" (the components that are not 0), "solver", "steps" and "residual" (the largest |K
+ * v - value v| over the first value), and has the arrays "eigenvalues" (1 x dim) and "eigenvectors"
+ * (n x dim) of the centred K, "row_means" (1 x n) of K, and "points" (n x d). */
 MERCER_API mercer_status mercer_features_fit(mercer_context *context, const mercer_kernel *kernel,
                                              const mercer_matrix *x,
                                              const char *const *column_names,

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from mercer._binding import VERSION as __version__
+from mercer._check import KernelCheck, check_kernel
 from mercer._kernel import Kernel
 from mercer._model import MercerWarning
 
@@ -19,10 +20,12 @@ if TYPE_CHECKING:
         feature_dimension,
     )
     from mercer._gp import GaussianProcessRegressor
+    from mercer._kernel_pca import KernelPCA, gram_features
     from mercer._kernel_ridge import KernelRidge
     from mercer._kernel_ridge_cv import KernelRidgeCV
     from mercer._linear import LinearRegression, Ridge
     from mercer._load import load
+    from mercer._repair import KernelRepair
     from mercer._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 __all__ = [
@@ -35,7 +38,10 @@ __all__ = [
     "GaussianProcessRegressor",
     "GaussianTaylorFeatures",
     "Kernel",
+    "KernelCheck",
     "KernelFeatures",
+    "KernelPCA",
+    "KernelRepair",
     "KernelRidge",
     "KernelRidgeCV",
     "LinearRegression",
@@ -48,7 +54,9 @@ __all__ = [
     "RBFSampler",
     "Ridge",
     "__version__",
+    "check_kernel",
     "feature_dimension",
+    "gram_features",
     "load",
 ]
 
@@ -60,6 +68,9 @@ _MODULE_OF = {
     "KernelFeatures": "_features",
     "PolynomialKernelFeatures": "_features",
     "feature_dimension": "_features",
+    "KernelPCA": "_kernel_pca",
+    "gram_features": "_kernel_pca",
+    "KernelRepair": "_repair",
     "Nystroem": "_approximations",
     "RBFSampler": "_approximations",
     "GaussianProcessRegressor": "_gp",

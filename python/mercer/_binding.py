@@ -93,6 +93,19 @@ def _thread_count(n_jobs: int) -> int:
     return max(int(cpu_count() + 1 + n_jobs), 1)
 
 
+def make_options(topic: str, settings: dict[str, Any]) -> Pointer:
+    """A mercer_TOPIC_options. C checks each setting, and None leaves it at its default."""
+    options, context = ffi.new(f"mercer_{topic}_options *"), Context()
+    getattr(lib, f"mercer_{topic}_options_init")(options, ffi.sizeof(options[0]))
+    option = getattr(lib, f"mercer_{topic}_option_table")()
+    while option.name:
+        if (value := settings.get(decode(option.name))) is not None:
+            text = str(value).lower() if option.type == lib.MERCER_OPTION_FLAG else str(value)
+            context.call(lib.mercer_option_set, option, encode(text), options)
+        option += 1
+    return options
+
+
 def encode(text: str | bytes) -> bytes:
     encoded = text.encode() if isinstance(text, str) else text
     if b"\0" in encoded:

@@ -8,9 +8,11 @@ from mercer._binding import Context, encode_path, lib
 from mercer._estimator import Estimator
 from mercer._features import KernelFeatures
 from mercer._gp import GaussianProcessRegressor
+from mercer._kernel_pca import KernelPCA
 from mercer._kernel_ridge import KernelRidge
 from mercer._linear import LinearRegression, Ridge
 from mercer._model import Model
+from mercer._repair import KernelRepair
 from mercer._svm import ESTIMATOR_OF_TYPE
 
 _ESTIMATOR_OF: dict[str, type[Estimator]] = {
@@ -20,6 +22,7 @@ _ESTIMATOR_OF: dict[str, type[Estimator]] = {
     "ols": LinearRegression,
     "ridge": Ridge,
     "bayes": BayesianLinearRegression,
+    "repair": KernelRepair,
 }
 
 
@@ -29,5 +32,7 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     report = model.report()
     if report["model"] == "svm":
         return ESTIMATOR_OF_TYPE[report["type"]]._from_model(model)
+    if report.get("method") == "pca":
+        return KernelPCA._from_model(model)
     kind = AutoKernelRegressor if "automatic" in report else _ESTIMATOR_OF[report["model"]]
     return kind._from_model(model)

@@ -78,6 +78,9 @@ class KernelRepair(Transformer):
         return {"method": model.report()["method"]}
 
     def _fit_repair(self, k: Array, out: Array | None) -> None:
-        names, options = Names(self._column_names()), make_options("repair", {"method": self.method})
+        names, options = (
+            Names(self._column_names()),
+            make_options("repair", {"method": self.method}),
+        )
         arguments = view(k), names.pointer, options, view(out)
         self._adopt(Model(self._context(), lib.mercer_repair_fit, *arguments))

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from mercer._arrays import Array, Table, allocate, as_rows, view
-from mercer._binding import Context, Names, Pointer, decode, encode, ffi, lib
+from mercer._binding import Context, Names, Pointer, ffi, lib, make_options
 from mercer._estimator import Estimator
 from mercer._kernel import Kernel
 from mercer._kernel_choice import GramFunction, is_precomputed
@@ -110,17 +110,7 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
 
 
 def feature_options(method: str, **settings: Any) -> Pointer:
-    """A mercer_features_options. C checks each setting, and None leaves it at its default."""
-    settings["method"] = str(method)
-    options, context = ffi.new("mercer_features_options *"), Context()
-    lib.mercer_features_options_init(options, ffi.sizeof(options[0]))
-    option = lib.mercer_features_option_table()
-    while option.name:
-        if (value := settings.get(decode(option.name))) is not None:
-            text = str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
-            context.call(lib.mercer_option_set, option, encode(text), options)
-        option += 1
-    return options
+    return make_options("features", {**settings, "method": str(method)})
 
 
 def positive_count(name: str, value: Any) -> int:

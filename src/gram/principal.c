@@ -78,8 +78,8 @@ static mercer_status approach(mercer_context *context, Arena *arena, const Progr
     return run_krylov(context, c, 1, goal, pairs);
 }
 
-static mercer_status iterate(mercer_context *context, Arena *arena, const Program *program, Matrix x,
-                             Centred *c, KrylovGoal goal, Eigenpairs *pairs) {
+static mercer_status iterate(mercer_context *context, Arena *arena, const Program *program,
+                             Matrix x, Centred *c, KrylovGoal goal, Eigenpairs *pairs) {
     bool computed = c->k->entry_cost == program_cost(program) &&
                     !program_uses(program, STATISTIC_STORED) &&
                     !program_uses(program, STATISTIC_CALLBACK);
@@ -110,8 +110,8 @@ static mercer_status decompose(mercer_context *context, Arena *arena, Centred *c
                                pairs->vectors);
 }
 
-mercer_status principal_find(mercer_context *context, Arena *arena, const Program *program, Matrix x,
-                             int64_t count, Principal *principal) {
+mercer_status principal_find(mercer_context *context, Arena *arena, const Program *program,
+                             Matrix x, int64_t count, Principal *principal) {
     int64_t n = x.rows;
     bool few = ROWS_PER_PAIR * count <= n;
     TRY(mercer_context_check_memory(context, few ? krylov_bytes(n, count) : spectral_bytes(n),

@@ -11,7 +11,7 @@ typedef struct Principal {
 } Principal;
 
 /* Finds `count` pairs, from 1 to n. They live in the arena. */
-mercer_status principal_find(mercer_context *context, Arena *arena, const Program *program, Matrix x,
-                             int64_t count, Principal *principal);
+mercer_status principal_find(mercer_context *context, Arena *arena, const Program *program,
+                             Matrix x, int64_t count, Principal *principal);
 
 #endif

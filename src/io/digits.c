@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    PRINTF_DIGITS = 6,  /* whole numbers as long as this may have lost a fraction to %g */
+    PRINTF_DIGITS = 6, /* whole numbers as long as this may have lost a fraction to %g */
     TYPED_NUMBERS = 64,
     FARTHEST_PLACE = 400 /* past the range of float64 */
 };

@@ -217,7 +217,7 @@ static mercer_status eigenvalues(mercer_context *context, Matrix a, double *valu
 const DenseOperations CPU_DENSE = {.multiply = multiply,
                                    .subtract_outer = subtract_outer,
                                    .factor = factor,
-.factor_pivoted = cpu_factor_pivoted,
+                                   .factor_pivoted = cpu_factor_pivoted,
                                    .solve_triangular = solve_triangular,
                                    .scale = scale,
                                    .shift = shift,

@@ -1,10 +1,10 @@
 /* Every positive semi-definite matrix is a Gram matrix: K = F F', with as many columns as its
- * numerical rank. Rows that span K serve as landmarks, so a new point enters through its similarities
- * to them. */
+ * numerical rank. Rows that span K serve as landmarks, so a new point enters through its
+ * similarities to them. */
 #include "gram/features/landmarks.h"
 #include "gram/operator.h"
-#include "gram/verdict.h"
 #include "gram/product.h"
+#include "gram/verdict.h"
 #include "solve/pivoted.h"
 #include "solve/spectral.h"
 

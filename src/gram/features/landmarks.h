@@ -1,4 +1,5 @@
-/* Maps of the form psi(x) = k(x, landmarks) normalization, for landmarks among the training rows. */
+/* Maps of the form psi(x) = k(x, landmarks) normalization, for landmarks among the training rows.
+ */
 #ifndef MERCER_GRAM_FEATURES_LANDMARKS_H
 #define MERCER_GRAM_FEATURES_LANDMARKS_H
 

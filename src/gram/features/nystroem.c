@@ -83,7 +83,8 @@ static mercer_status normalise(mercer_context *context, Arena *arena, const MapS
     return backend->copy(context, root, saved);
 }
 
-mercer_status landmarks_save(mercer_context *context, Arena *arena, const MapSource *source, Matrix x, Selection rows, Matrix *landmarks) {
+mercer_status landmarks_save(mercer_context *context, Arena *arena, const MapSource *source,
+                             Matrix x, Selection rows, Matrix *landmarks) {
     Matrix saved;
     TRY(state_add_array(context, source->state, "landmark_rows", 1, rows.count, &saved));
     for (int64_t i = 0; i < rows.count; i++)
@@ -129,8 +130,7 @@ static mercer_status open_columns(mercer_context *context, const MapSource *sour
     return MERCER_OK;
 }
 
-mercer_status landmarks_open(mercer_context *context, const MapSource *source,
-                                    FeatureMap *map) {
+mercer_status landmarks_open(mercer_context *context, const MapSource *source, FeatureMap *map) {
     State *state = source->state;
     Landmarks *landmarks;
     ALLOCATE(context, &state->arena, landmarks, 1);

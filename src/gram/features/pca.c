@@ -1,5 +1,5 @@
-/* Kernel PCA (Schoelkopf, Smola and Mueller 1998). With P K P v = value v for the centring matrix P,
- * the component of a point x is
+/* Kernel PCA (Schoelkopf, Smola and Mueller 1998). With P K P v = value v for the centring matrix
+ * P, the component of a point x is
  *
  *     (k(x, points) - the means of K's rows) . P v / sqrt(value),
  *
@@ -112,7 +112,8 @@ static mercer_status fit(mercer_context *context, Arena *arena, const MapSource 
                          const KernelData *data, const FeatureOptions *options) {
     Matrix x = data->x;
     TRY(save_points(context, arena, source, &x));
-    int64_t most = is_linear(source->program) ? max_int64(program_depth(source->program), 1) : x.rows;
+    int64_t most =
+        is_linear(source->program) ? max_int64(program_depth(source->program), 1) : x.rows;
     int64_t count = min_int64(whole_or(options->dim, most), x.rows), rank = 0;
     if (options->dim > (double)x.rows)
         TRY(state_add_note(context, source->state,
