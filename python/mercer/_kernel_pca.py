@@ -133,7 +133,9 @@ class KernelPCA(Transformer):
 
     def transform(self, X: Table) -> Array:
         """The components of X (m, d), or of precomputed similarities (m, n) to the fitted rows."""
-        return super().transform(X)[:, : self._count]
+        if self._count == 0:
+            return np.empty((self._new_data(X).shape[0], 0))
+        return super().transform(X)
 
     def inverse_transform(self, X: Table) -> Array:
         """Points whose components are about X (m, n_components)."""
