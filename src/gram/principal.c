@@ -80,7 +80,7 @@ static mercer_status approach(mercer_context *context, Arena *arena, const Progr
 
 static mercer_status iterate(mercer_context *context, Arena *arena, const Program *program,
                              Matrix x, Centred *c, KrylovGoal goal, Eigenpairs *pairs) {
-    bool computed = c->k->entry_cost == program_cost(program) &&
+    bool computed = c->k->entry_cost == program_cost(program, x) &&
                     !program_uses(program, STATISTIC_STORED) &&
                     !program_uses(program, STATISTIC_CALLBACK);
     if (computed && x.rows >= ROUGH_ROWS) {

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import decomposition
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -132,3 +133,11 @@ def test_new_points_enter_through_their_similarities(data, precomputed):
     assert F.shape == (20, 20)
     assert_allclose(F @ fitted.transform(old).T, k(X_new, X), rtol=1e-11)
     assert_allclose(F @ F.T, k(X_new), rtol=1e-9)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_sparse_rows_give_the_same_components(kernel):
+    X = sparse.random(120, 40, 0.05, "csr", random_state=0)
+    dense = KernelPCA(3, kernel=kernel).fit_transform(X.toarray())
+    model = pickle.loads(pickle.dumps(KernelPCA(3, kernel=kernel).fit(X)))
+    assert_allclose(model.transform(X), dense, atol=1e-8)

@@ -49,8 +49,7 @@ static mercer_status save_points(mercer_context *context, Arena *arena, const Ma
     if (kernel_is_precomputed(source->kernel))
         return MERCER_OK;
     Matrix saved;
-    TRY(state_add_array(context, source->state, "points", x->rows, x->columns, &saved));
-    matrix_copy(*x, saved);
+    TRY(state_add_rows(context, arena, source->state, "points", *x, &saved));
     if (!is_linear(source->program))
         return MERCER_OK;
     double *deviations;
@@ -175,7 +174,8 @@ static mercer_status open_pca(mercer_context *context, const MapSource *source, 
     ALLOCATE(context, &state->arena, c, 1);
     Matrix points = {.rows = source->column_count}; /* for a precomputed kernel, only a count */
     if (!kernel_is_precomputed(source->kernel))
-        TRY(state_require_array(context, state, "points", ANY_SIZE, source->column_count, &points));
+        TRY(state_require_rows(context, &state->arena, state, "points", source->column_count,
+                               &points));
     if (points.rows == 0)
         return FAIL(context, MERCER_BAD_FILE, "the model has no training rows");
     TRY(open_coefficients(context, state, points.rows, c));
