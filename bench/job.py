@@ -23,7 +23,8 @@ class Job:
 
     `data` makes the inputs. Each contestant takes them and returns the work to time, so that its
     imports and conversions are not counted. `error` takes the work's result and the inputs.
-    Contestants whose names start with "Mercer" are ours; the others are peers.
+    Contestants whose names start with "Mercer" are ours; the others are peers. A job with a
+    `remark`, which takes what `error` does, is about accuracy: it runs once, and has no ratio.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Job:
     contestants: dict[str, Callable[..., Work]]
     error: Callable[..., float]
     target: float | None = None
+    remark: Callable[..., str] | None = None
 
 
 def data_path(name: str) -> Path:

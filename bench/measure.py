@@ -39,6 +39,9 @@ def measure(job_name: str, contestant: str) -> dict[str, Any]:
     result, seconds, memory = first_run(work)
     memory = getattr(result, "memory", memory)  # of a child process
     error = job.error(result, *data)
+    if job.remark:
+        remark = job.remark(result, *data)
+        return {"seconds": seconds, "memory": memory, "error": error, "remark": remark}
     times = [seconds]
     spent = seconds
     while spent < (MOST_SECONDS if len(times) < LEAST_RUNS else LEAST_SECONDS):

@@ -46,6 +46,8 @@ def cells(job: Job, contestant: str, results: dict[str, Figures]) -> list[str]:
         return [f"skipped: {figures['skipped']}", "", "", "", ""]
     memory = "" if figures["memory"] is None else f"{figures['memory'] / 1e6:.0f}"
     measured = [f"{figures['seconds']:.3g}", memory, f"{figures['error']:.2g}"]
+    if job.remark:
+        return [*measured[:2], f"{figures['error']:.4g}", "", figures["remark"]]
     peers = [f["seconds"] for name, f in results.items() if not is_ours(name) and "seconds" in f]
     if not is_ours(contestant) or not peers:
         return [*measured, "", ""]

@@ -38,6 +38,7 @@ typedef struct Fit {
     mercer_encoding *encoding;
     Matrix table;        /* the arranged rows, before encoding */
     mercer_dataset data; /* the same, after it */
+    double unit_weight;  /* the given weight that counts as 1 */
     mercer_gp_options gp;
     mercer_model *model;
 } Fit;
@@ -63,7 +64,7 @@ static mercer_status prepare_rows(Fit *fit) {
     Arena scratch = {0};
     TRY(auto_arrange_rows(context, &fit->arena, &fit->encoding->data, &kept, &fit->data));
     if (isnan(fit->options.noise))
-        TRY(auto_normalise_weights(context, &fit->arena, &fit->data));
+        TRY(auto_normalise_weights(context, &fit->arena, &fit->data, &fit->unit_weight));
     TRY(matrix_gather(context, &fit->arena, table, kept, select_all(table.columns), &fit->table));
     TRY(encode_rows(fit));
     return arena_finish(&scratch, check_size(fit, &scratch));
@@ -108,6 +109,29 @@ static mercer_status restore_units(Fit *fit, const Columns *columns, const merce
     return kernel_stretch(fit->context, &fit->arena, *kernel, columns->units, names, width, kernel);
 }
 
+/* A short length in a faint term matters little. So a column's relevance is how far the function
+ * is expected to move when that column moves by its unit, as a share of the most for any column. */
+static mercer_status weigh_columns(Fit *fit, const Columns *columns, Tuning *tuning) {
+    int64_t width = columns->x.columns;
+    Matrix steps, values;
+    double *relevance, most = DBL_MIN;
+    ALLOCATE(fit->context, &fit->arena, relevance, width);
+    TRY(matrix_allocate(fit->context, &fit->arena, MERCER_FLOAT64, width + 1, width, &steps));
+    TRY(matrix_allocate(fit->context, &fit->arena, MERCER_FLOAT64, width + 1, 1, &values));
+    matrix_fill(steps, 0);
+    matrix_fill(matrix_diagonal(matrix_rows(steps, 0, width)), 1);
+    Matrix origin = matrix_rows(steps, width, 1);
+    TRY(mercer_kernel_gram(fit->context, tuning->kernel, &steps, &origin, &values));
+    for (int64_t k = 0; k < width; k++) {
+        relevance[k] = sqrt(fmax(matrix_get(values, width, 0) - matrix_get(values, k, 0), 0));
+        most = fmax(most, relevance[k]);
+    }
+    for (int64_t k = 0; k < width; k++)
+        relevance[k] /= most;
+    tuning->relevance = relevance;
+    return MERCER_OK;
+}
+
 static mercer_status search(Fit *fit, Family family, Choice *choice) {
     mercer_context *context = fit->context;
     Columns columns;
@@ -120,10 +144,12 @@ static mercer_status search(Fit *fit, Family family, Choice *choice) {
     TRY(pose_problem(fit, &problem));
     TRY(auto_search(context, &fit->arena, &columns, problem, family,
                     isnan(rows) ? 0 : (int64_t)fmin(rows, INT_MAX), choice));
-    TRY(encode_rows(fit));
-    TRY(restore_units(fit, &columns, &choice->tuning.kernel));
+    TRY(progress_end(context));
     choice->tuning.note = NULL;
-    return progress_end(context);
+    if (choice->shape.per_column && fit->options.scale != MERCER_SCALE_NONE)
+        TRY(weigh_columns(fit, &columns, &choice->tuning));
+    TRY(encode_rows(fit));
+    return restore_units(fit, &columns, &choice->tuning.kernel);
 }
 
 static json_t *describe_transform(const Feature *feature) {
@@ -172,6 +198,16 @@ static mercer_status count_freedom(Fit *fit, const mercer_kernel *kernel, double
     return MERCER_OK;
 }
 
+/* The validation replaces the tuner's own, and one length says nothing about single columns. */
+static mercer_status amend_report(Fit *fit, bool one_length) {
+    State *state = &fit->model->state;
+    (void)json_object_del(state->metadata, "loo_rmse");
+    (void)json_object_del(state->metadata, "loo_coverage95");
+    if (one_length)
+        (void)json_object_del(state->metadata, "relevance");
+    return state_set(fit->context, state, "unit_weight", json_real(fit->unit_weight));
+}
+
 static mercer_status run(Fit *fit, const mercer_kernel *kernel, const mercer_dataset *data) {
     mercer_context *context = fit->context;
     Family family = family_of(kernel);
@@ -192,8 +228,7 @@ static mercer_status run(Fit *fit, const mercer_kernel *kernel, const mercer_dat
     TRY(record_choice(fit, description));
     TRY(gp_fit(context, open ? choice.tuning.kernel : fit->encoding->kernel, &fit->data, &fit->gp,
                open ? &choice.tuning : NULL, true, fit->model));
-    (void)json_object_del(fit->model->state.metadata, "loo_rmse");
-    (void)json_object_del(fit->model->state.metadata, "loo_coverage95");
+    TRY(amend_report(fit, open && !choice.shape.per_column));
     TRY(auto_validate(context, fit->model, &fit->data, calibrate && isnan(fit->options.noise),
                       choice.freedom));
     return encoding_record(context, fit->encoding, &fit->model->state);
@@ -204,7 +239,7 @@ mercer_status mercer_auto_fit(mercer_context *context, const mercer_kernel *kern
                               mercer_model **model) {
     REQUIRE(context, model);
     *model = NULL;
-    Fit fit = {context, .options = DEFAULTS};
+    Fit fit = {context, .options = DEFAULTS, .unit_weight = 1};
     TRY(options_accept(context, OPTION_TABLE, options, &fit.options, sizeof fit.options));
     mercer_gp_options_init(&fit.gp, sizeof fit.gp);
     fit.gp.noise = fit.options.noise;

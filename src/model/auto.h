@@ -16,7 +16,8 @@ mercer_status auto_arrange_rows(mercer_context *context, Arena *arena, const mer
                                 Selection *kept, mercer_dataset *arranged);
 
 /* Divides the data's weights by their median. */
-mercer_status auto_normalise_weights(mercer_context *context, Arena *arena, mercer_dataset *data);
+mercer_status auto_normalise_weights(mercer_context *context, Arena *arena, mercer_dataset *data,
+                                     double *median);
 
 /* auto_columns.c */
 

@@ -95,16 +95,17 @@ mercer_status auto_arrange_rows(mercer_context *context, Arena *arena, const mer
     return matrix_gather(context, arena, data->y, *kept, select_all(data->y.columns), &arranged->y);
 }
 
-mercer_status auto_normalise_weights(mercer_context *context, Arena *arena, mercer_dataset *data) {
+mercer_status auto_normalise_weights(mercer_context *context, Arena *arena, mercer_dataset *data,
+                                     double *median) {
     int64_t count = data->y.rows;
     double *weights;
     ALLOCATE(context, arena, weights, count);
     for (int64_t i = 0; i < count; i++)
         weights[i] = data->weights[i];
     sort_numbers(weights, count);
-    double median = weights[(count - 1) / 2];
+    *median = weights[(count - 1) / 2];
     for (int64_t i = 0; i < count; i++)
-        weights[i] = data->weights[i] / median;
+        weights[i] = data->weights[i] / *median;
     data->weights = weights;
     return MERCER_OK;
 }

@@ -18,12 +18,15 @@ mercer_status gp_hold_out(mercer_context *context, Arena *arena, const mercer_mo
                           const mercer_dataset *data, HeldOut *out) {
     const Gp *gp = model->predictor;
     int64_t n = data->y.rows, t = data->y.columns;
-    if (gp->noises.rows != n || !is_a_ridge(gp))
+    /* The automatic fit rearranges its rows, whose variances then follow from their weights. */
+    double unit = mercer_model_number(model, "unit_weight");
+    if ((isnan(unit) && gp->noises.rows != n) || !is_a_ridge(gp))
         return MERCER_OK;
     double *precisions;
     ALLOCATE(context, arena, precisions, n);
     for (int64_t i = 0; i < n; i++)
-        precisions[i] = 1 / matrix_get(gp->noises, i, 0);
+        precisions[i] = isnan(unit) ? 1 / matrix_get(gp->noises, i, 0)
+                                    : (data->weights ? data->weights[i] : 1) / (unit * gp->noise);
     mercer_dataset weighted = *data;
     weighted.weights = precisions;
     Spread *spread = &out->spread;
@@ -34,7 +37,9 @@ mercer_status gp_hold_out(mercer_context *context, Arena *arena, const mercer_mo
                        ones, out));
 
     for (int64_t i = 0; out->found && i < n; i++) {
-        double noise = matrix_get(gp->noises, i, 0) * (data->weights ? data->weights[i] : 1);
+        double noise = data->weights ? data->weights[i] / precisions[i]
+                       : isnan(unit) ? 1 / precisions[i]
+                                     : gp->noise;
         for (int64_t j = 0; j < t; j++) {
             double square = gp_scale(gp, j) * gp_scale(gp, j);
             matrix_set(spread->function_variance, i, j,
@@ -42,6 +47,6 @@ mercer_status gp_hold_out(mercer_context *context, Arena *arena, const mercer_mo
             matrix_set(spread->noise_variance, i, j, square * noise);
         }
     }
-    out->optimistic |= !isnan(mercer_model_number(model, "loo_rmse"));
+    out->optimistic |= !isnan(mercer_model_number(model, "evaluations"));
     return MERCER_OK;
 }

@@ -116,3 +116,25 @@ def test_too_many_levels_and_a_text_target_are_refused(mercer):
     write(mercer, "train.csv", town=[f"t{i % 1001}" for i in range(4004)], y=range(4004))
     assert "1001 levels, but the limit is 1000" in mercer.error("fit", "train.csv", "-o", "m")
     assert "a target must be one" in mercer.error("fit", "train.csv", "-y", "town", "-o", "m")
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_cv_agrees_with_the_automatic_fits_own_validation(mercer, mixed, copies):
+    size, level, y = mixed
+    weight, y = 10.0 + 5 * level, y + np.random.default_rng(1).normal(0, 0.2, 60)
+    columns = {"size": size, "colour": COLOURS[level], "w": weight, "y": y}
+    write(mercer, "train.csv", **{name: np.tile(c, copies) for name, c in columns.items()})
+    options = ["train.csv", "--weight", "w", "--json"]
+    report = json.loads(mercer.run("fit", *options, "-o", "m").stdout)
+    validation = json.loads(mercer.run("cv", *options, "--loo").stdout)
+    assert validation["optimistic"]
+    assert_allclose(validation["rmse"], report["validation_rmse"], rtol=1e-6)
+
+
+def test_the_default_model_is_the_first_that_has_the_options(mercer, table):
+    def report(*options):
+        return json.loads(mercer.run("fit", "train.csv", "-o", "m", "--json", *options).stdout)
+
+    assert "automatic" in report("--noise", 0.1)
+    assert report("--lambda", 0.1)["model"] == "krr"
+    assert "no option --lambda" in mercer.error("fit", "train.csv", "--model", "auto", "--lambda=1")

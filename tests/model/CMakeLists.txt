@@ -1,3 +1,4 @@
+mercer_test(auto)
 mercer_test(dataset)
 mercer_test(model)
 mercer_test(storage)
