@@ -98,12 +98,13 @@ static mercer_status weigh_term(mercer_context *context, Arena *arena, Part *par
 /* Weights take as much memory as a row of features, so a map holds them only while it is in use. */
 static mercer_status copy_with_weights(mercer_context *context, Arena *arena, const Part *part,
                                        Part **copy) {
-    for (; part; part = part->next, copy = &(*copy)->next) {
-        ALLOCATE(context, arena, *copy, 1);
-        **copy = *part;
-        TRY(part->leaf ? weigh_term(context, arena, *copy)
-                       : copy_with_weights(context, arena, part->children, &(*copy)->children));
-    }
+    ALLOCATE(context, arena, *copy, 1);
+    **copy = *part;
+    if (part->leaf)
+        return weigh_term(context, arena, *copy);
+    Part **last = &(*copy)->children;
+    for (const Part *child = part->children; child; child = child->next, last = &(*last)->next)
+        TRY(copy_with_weights(context, arena, child, last));
     return MERCER_OK;
 }
 
