@@ -201,7 +201,7 @@ class KernelPCA(Transformer):
             self._fit_map(kernel, X, feature_options("pca", dim=rank), seed)
 
     def _components(self) -> Array:
-        return self.eigenvectors_ * np.sqrt(self.eigenvalues_)  # type: ignore[no-any-return]
+        return self.eigenvectors_ * np.sqrt(self.eigenvalues_)
 
     def _fit_inverse(self, X: Table) -> KernelRidge:
         if is_sparse(X):
