@@ -10,6 +10,9 @@ enum {
 static const char *scheme_name(const RidgeTuning *tuning, const RidgeOutcome *outcome) {
     bool together = outcome->units.groups.repeats > 0 &&
                     outcome->units.groups.count < outcome->rows && !outcome->units.parted;
+    if (outcome->generalised)
+        return together ? "generalised cross-validation, with repeated rows counted as one"
+                        : "generalised cross-validation";
     if (tuning->grid->folds)
         return together ? "given folds, with repeated rows held out together" : "given folds";
     if (tuning->data->groups)
@@ -26,7 +29,8 @@ static bool had_a_choice(const RidgeTuning *tuning, const RidgeSearch *search) {
 static mercer_status add_validation(mercer_context *context, const RidgeTuning *tuning,
                                     const RidgeOutcome *outcome, State *state) {
     const RidgeChoice *choice = &outcome->choices[outcome->best];
-    bool optimistic = had_a_choice(tuning, &outcome->searches[outcome->best]);
+    bool optimistic =
+        outcome->generalised || had_a_choice(tuning, &outcome->searches[outcome->best]);
     const char *sample =
         choice->rows < outcome->rows ? " on a random sample, whose settings carry over" : "";
     const char *caution = optimistic ? "; optimistic, since it also chose the settings" : "";

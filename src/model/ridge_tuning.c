@@ -1,5 +1,6 @@
 #include "model/ridge_tuning.h"
 
+#include "gram/features/map.h"
 #include "kernel/coordinates.h"
 #include "model/tuning.h"
 #include "solve/regularised.h"
@@ -220,8 +221,15 @@ mercer_status ridge_tune(mercer_context *context, Arena *arena, const RidgeTunin
     TRY(find_population(context, arena, tuning, outcome, &population));
     if (population.size == 0)
         return keep_starts(context, tuning, outcome);
-    TRY(regularised_check_memory(context, outcome->rows - outcome->units.groups.repeats,
-                                 tuning->data->y.columns));
+    Program program;
+    TRY(lower_start(context, arena, tuning, c, &program));
+    TRY(ridge_tune_in_primal(context, arena, tuning, &program, &population, outcome));
+    if (outcome->generalised)
+        return MERCER_OK;
+    /* A solve that will not fit in memory is refused before the search, not after it. */
+    if (!kernel_has_finite_rank(*kernel))
+        TRY(regularised_check_memory(context, outcome->rows - outcome->units.groups.repeats,
+                                     tuning->data->y.columns));
     TRY(search_kernels(context, arena, tuning, &population, outcome));
 
     const RidgeChoice *choice = &outcome->choices[outcome->best];

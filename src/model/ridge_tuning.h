@@ -25,12 +25,18 @@ typedef struct RidgeOutcome {
     RidgeSearch *searches;
     RidgeChoice *choices; /* NULL if there was no search */
     int64_t best;
+    bool generalised; /* the one choice is ridge_tune_in_primal's, and has only errors and rows */
 } RidgeOutcome;
 
 /* Sets *kernel, and the options' lambda or target_lambdas, to what the fit is to use. They live in
  * the arena. Takes no time if all was given. */
 mercer_status ridge_tune(mercer_context *context, Arena *arena, const RidgeTuning *tuning,
                          RidgeOutcome *outcome, const mercer_kernel **kernel);
+
+/* Chooses the options' lambdas if that is all there is to choose and the features are few. */
+mercer_status ridge_tune_in_primal(mercer_context *context, Arena *arena, const RidgeTuning *tuning,
+                                   const Program *program, const Population *population,
+                                   RidgeOutcome *outcome);
 
 mercer_status ridge_report(mercer_context *context, Arena *arena, const RidgeTuning *tuning,
                            const RidgeOutcome *outcome, mercer_model *model);

@@ -139,6 +139,23 @@ static void ard_leaves_out_a_column_of_noise(void **state) {
                 0.6 * mercer_model_number(fit(f, "matern52", data), "validation_rmse"));
 }
 
+/* In K, the column of times leaves no trace of the other. */
+static void few_features_are_tuned_on_all_rows_in_any_units(void **state) {
+    Fixture *f = *state;
+    mercer_dataset data = smooth_data(f, 20000, 1, 0);
+    for (int64_t i = 0; i < data.x.rows; i++) {
+        double days = matrix_get(data.x, i, 0);
+        matrix_set(data.x, i, 0, 1.7e9 + 86400 * days);
+        matrix_set(data.y, i, 0, days + 5 * matrix_get(data.x, i, 1) + draw_normal(&f->draws));
+    }
+    mercer_context_set_memory(f->context, 100000000);
+    const mercer_model *model = fit(f, "linear", data);
+    mercer_scores scores;
+    assert_ok(f, mercer_model_score(f->context, model, &data.x, &data.y, &scores));
+    assert_close(scores.rmse, 1, 0.02);
+    assert_close(mercer_model_number(model, "validation_rmse"), scores.rmse, 1e-3);
+}
+
 static void ends_get_notes_and_given_values_are_kept(void **state) {
     Fixture *f = *state;
     mercer_dataset data = smooth_data(f, 60, 1, 0.1);
@@ -180,6 +197,7 @@ int main(void) {
         TEST(scaling_targets_or_weights_changes_nothing),
         TEST(each_target_gets_the_lambda_that_it_would_alone),
         TEST(ard_leaves_out_a_column_of_noise),
+        TEST(few_features_are_tuned_on_all_rows_in_any_units),
         TEST(ends_get_notes_and_given_values_are_kept),
         TEST(bad_grids_and_lone_groups_are_refused),
     };
