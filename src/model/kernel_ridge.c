@@ -14,6 +14,10 @@
 
 typedef mercer_kernel_ridge_options Options;
 
+enum {
+    PRIMAL_REFIT_RATIO = 30
+};
+
 static const Options DEFAULTS = {
     .size = sizeof(Options), .lambda = NAN, .intercept = true, .scale = MERCER_SCALE_AUTO};
 
@@ -220,6 +224,10 @@ mercer_status mercer_kernel_ridge_search(mercer_context *context, const mercer_g
 
 static mercer_status hold_out(mercer_context *context, Arena *arena, const mercer_model *model,
                               const mercer_dataset *data, HeldOut *out) {
+    /* Where the features are few, a refit for each row is quicker than the n^3 operations of K. */
+    const Matrix *theta = state_find_array(&model->state, "theta");
+    if (theta && data->x.rows > PRIMAL_REFIT_RATIO * theta->rows * theta->rows)
+        return MERCER_OK;
     Options options = DEFAULTS;
     TRY(options_load(context, OPTION_TABLE, &model->state, &options));
     Matrix lambdas = {&options.lambda, 1, model->target_count, 0, 0, MERCER_FLOAT64};
