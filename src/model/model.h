@@ -45,7 +45,7 @@ typedef struct ModelKind {
                               bool filled, State *copy);
 
     /* In closed form, for the data that the model was fitted on. That has no weight of 0, and two
-     * or more groups, labelled from 0. May be NULL. */
+     * or more groups, numbered as in base/groups.h. May be NULL. */
     mercer_status (*hold_out)(mercer_context *context, Arena *arena, const mercer_model *model,
                               const mercer_dataset *data, HeldOut *out);
 } ModelKind;

@@ -26,6 +26,19 @@ def test_leave_one_out(mercer, table):
     assert report(mercer, "train.csv", "--loo", "--model", "krr")["optimistic"]
 
 
+@pytest.mark.parametrize("model", [["ols"], ["ridge", "--lambda", 30, "--scale", "none"]])
+@pytest.mark.parametrize("unit", [0.01, 3])
+def test_a_linear_model_leaves_out_by_leverage(mercer, model, unit):
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([rng.standard_t(2, (1050, 3)), unit * rng.uniform(size=1050)])
+    rows[:20, :2] = rows[20:40, :2]
+    mercer.save("l.csv", rows, "a,b,y,w")
+    given = ["l.csv", "--loo", "--weight", "w", "--model", *model]
+    closed, refitted = report(mercer, *given), report(mercer, *given, "--refit")
+    assert (closed["method"], closed["folds"]) == ("closed form", 1030)
+    assert closed["rmse"] == pytest.approx(refitted["rmse"], rel=1e-10)
+
+
 def test_groups_may_be_text_and_are_no_input(mercer, table):
     groups = [f"batch {i % 6}" for i in range(40)]
     lines = [",".join([*map(repr, row), g]) for row, g in zip(table.tolist(), groups, strict=True)]

@@ -47,4 +47,7 @@ mercer_status linear_open_solution(mercer_context *context, mercer_model *model,
 mercer_status linear_predict(mercer_context *context, const LinearModel *linear, Matrix x,
                              Matrix out);
 
+mercer_status linear_hold_out(mercer_context *context, Arena *arena, const mercer_model *model,
+                              const mercer_dataset *data, HeldOut *out);
+
 #endif

@@ -150,7 +150,7 @@ static mercer_status refuse_callback(mercer_context *context, Arena *arena,
 #define LINEAR_KIND(kind_name)                                                                     \
     {                                                                                              \
         .name = (kind_name), .open = open_linear, .predict = predict,                              \
-        .predict_spread = predict_spread, .complete = refuse_callback                              \
+        .predict_spread = predict_spread, .hold_out = linear_hold_out, .complete = refuse_callback \
     }
 
 const ModelKind LEAST_SQUARES_KIND = LINEAR_KIND("ols"), RIDGE_KIND = LINEAR_KIND("ridge"),
