@@ -163,13 +163,16 @@ static double coverage(const Verdict *verdict, double factor) {
 }
 
 /* The factor by which the intervals would just hold their share, trusted as far as there are rows
- * to tell. Tuning on the same rows has shrunk their errors, by Akaike's final prediction error. */
+ * to tell. Tuning on the same rows has shrunk their errors, by Akaike's final prediction error,
+ * and few rows leave the scale as uncertain as Student's t says. */
 static double calibration(const Verdict *verdict, double freedom) {
     double count = (double)verdict->count;
     double needed = verdict->misses[(int64_t)fmin(ceil(LEVEL * (count + 1)), count) - 1];
     double trust = count / (count + TRUSTED_ROWS);
     double optimism = (count + freedom) / fmax(count - freedom, count / 2);
-    return needed > 0 ? pow(needed, trust) * sqrt(optimism) : 1;
+    double doubt = student_half_width(LEVEL, fmax(count - freedom - 1, 3)) /
+                   student_half_width(LEVEL, INFINITY);
+    return needed > 0 ? pow(needed, trust) * sqrt(optimism) * doubt : 1;
 }
 
 static mercer_status validate(mercer_context *context, Arena *arena, mercer_model *model,

@@ -18,7 +18,7 @@ typedef struct Summary {
     double origin, sum; /* of weight * (x - origin) */
     bool varies;
     double present_weight, missing_weight, *level_weights;
-    int64_t missing_rows;
+    int64_t missing_rows, *level_rows;
 } Summary;
 
 typedef struct Learner {
@@ -49,6 +49,7 @@ static mercer_status learn_levels(Learner *learner) {
         TRY(levels_learn(context, arena, column, data->weights, learned, &summary->identifier));
         TRY(dataset_check_names(context, "a column's levels", learned->names, learned->count));
         ALLOCATE(context, arena, summary->level_weights, learned->count);
+        ALLOCATE(context, arena, summary->level_rows, learned->count);
         if (!summary->identifier)
             TRY(levels_translate(context, column, *learned, matrix_columns(encoding->table, j, 1)));
     }
@@ -72,8 +73,10 @@ static void summarise(Learner *learner) {
             summary->present_weight += weight;
             summary->sum += weight * (x - summary->origin);
             summary->varies |= x != summary->origin;
-            if (learner->encoding->map.levels[j].count)
+            if (learner->encoding->map.levels[j].count) {
                 summary->level_weights[(int64_t)x] += weight;
+                summary->level_rows[(int64_t)x]++;
+            }
         }
     }
 }
@@ -167,7 +170,7 @@ static mercer_status rewrite_kernel(Learner *learner) {
 
 static mercer_status write_notes(Learner *learner) {
     const Encoding *map = &learner->encoding->map;
-    Mention identifiers = {0}, constants = {0}, gaps = {0};
+    Mention identifiers = {0}, constants = {0}, gaps = {0}, lone = {0};
     int64_t filled = 0;
     for (int64_t j = 0; j < map->column_count; j++) {
         const Summary *summary = &learner->summaries[j];
@@ -178,6 +181,9 @@ static mercer_status write_notes(Learner *learner) {
         if (summary->missing_rows)
             mention_add(&gaps, summary->name);
         filled += summary->missing_rows;
+        for (int64_t k = 0; k < map->levels[j].count; k++)
+            if (summary->level_rows[k] == 1)
+                mention_add(&lone, map->levels[j].names[k]);
     }
     State *state = &learner->encoding->state;
     if (identifiers.count)
@@ -187,6 +193,10 @@ static mercer_status write_notes(Learner *learner) {
     if (constants.count)
         TRY(state_add_note(learner->context, state, "Left out as constant or empty: %s.",
                            constants.names));
+    if (lone.count)
+        TRY(state_add_note(learner->context, state,
+                           "Levels that only one row has, and that may be misspelt: %s.",
+                           lone.names));
     return filled ? state_add_note(learner->context, state,
                                    "Missing values were filled in: %" PRId64 " in %s.", filled,
                                    gaps.names)

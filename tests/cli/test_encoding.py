@@ -74,6 +74,12 @@ def test_columns_that_are_left_out_are_named_and_not_needed_again(mercer, mixed)
     )
 
 
+def test_a_level_that_only_one_row_has_is_pointed_out(mercer, mixed):
+    _, level, y = mixed
+    write(mercer, "train.csv", colour=["red.", *COLOURS[level[1:]]], y=y)
+    assert "may be misspelt: 'red.'." in mercer.run("fit", "train.csv", "-o", "m").stderr
+
+
 def test_a_constant_column_stays_where_it_matters(mercer, mixed):
     size, _, y = mixed
     write(mercer, "train.csv", one=[1] * 60, size=size, y=y)
