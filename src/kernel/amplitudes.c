@@ -141,7 +141,7 @@ static void resize(const FreeParameters *parameters, const Survey *survey, const
             resize(parameters, survey, child, size / count);
     } else {
         /* The factor that has the first amplitude makes up for all the others. */
-        const Node *carrier = node->children;
+        const Node *carrier = NULL;
         for (const Node *child = node->children; child; child = child->next) {
             if (find_amplitude(parameters, child) == k) {
                 carrier = child;
@@ -150,7 +150,8 @@ static void resize(const FreeParameters *parameters, const Survey *survey, const
             resize(parameters, survey, child, 1);
             size /= node_size(survey, child);
         }
-        resize(parameters, survey, carrier, size);
+        if (carrier)
+            resize(parameters, survey, carrier, size);
     }
 }
 
