@@ -224,10 +224,9 @@ static mercer_status run_fit(mercer_context *context, Arena *arena, Fit *fit,
     TRY(options_save(context, GP_RECORDED_OPTIONS, &fit->options, &fit->model->state));
     if (tuning)
         TRY(record_tuning(context, fit, tuning));
+    const Matrix *points = state_find_array(&fit->model->state, "points"); /* if dense */
     TRY(gp_group_rows(context, expansion.program, fit->options.mean,
-                      fit->precomputed ? fit->seen.x
-                                       : *state_find_array(&fit->model->state, "points"),
-                      fit->groups));
+                      points ? *points : fit->data->x, fit->groups));
 
     Gp *gp;
     TRY(gp_read(context, fit->model, &gp));
