@@ -102,6 +102,8 @@ mercer_columns input_columns(Job *job, const mercer_table *table, mercer_table_r
     if (job->flags[FLAG_INPUTS])
         return listed_columns(job, table, FLAG_INPUTS);
     mercer_columns inputs = other_columns(job, table, request);
+    if (mercer_table_is_libsvm(table) && inputs.count && !request.targets.count)
+        inputs.count--; /* the labels */
     if (inputs.count == 0)
         fail(job, "%s has no columns left to be inputs; if it has more, give --delimiter",
              mercer_table_name(table));

@@ -1,5 +1,6 @@
 #include "files.h"
 
+#include "indices.h"
 #include "terminal.h"
 
 #include <string.h>
@@ -21,6 +22,8 @@ mercer_table *open_table(Job *job, int operand) {
     check(job, mercer_table_open(job->context, job->operands[operand], &job->table_options, table));
     for (int i = 0; mercer_table_note(*table, i); i++)
         note(job, "%s: %s", mercer_table_name(*table), mercer_table_note(*table, i));
+    if (job->model)
+        match_indices(job, *table);
     return *table;
 }
 
@@ -36,8 +39,11 @@ mercer_table_rows read_table(Job *job, mercer_table *table, mercer_table_request
              rows.skipped, plural(rows.skipped));
     if (request.mixed && job->model) {
         mercer_mismatch mismatch;
-        check(job, mercer_model_match(job->context, job->model, &rows.inputs, rows.levels,
-                                      &rows.inputs, &mismatch));
+        mercer_matrix given = rows.inputs;
+        if (mercer_table_is_libsvm(table))
+            rows.inputs = allocate_matrix(job, given.rows, given.columns, "the encoded table");
+        check(job, mercer_model_match(job->context, job->model, &given, rows.levels, &rows.inputs,
+                                      &mismatch));
         if (*mismatch.note)
             note(job, "%s: %s", mercer_table_name(table), mismatch.note);
     }

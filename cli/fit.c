@@ -120,7 +120,8 @@ mercer_dataset read_training_data(Job *job) {
 }
 
 mercer_status fit_model(Job *job, const mercer_dataset *data) {
-    bool as_given = job->model_kind->encodes || mercer_kernel_is_precomputed(job->kernel);
+    bool as_given =
+        job->model_kind->encodes || data->x.offsets || mercer_kernel_is_precomputed(job->kernel);
     mercer_status status = job->model_kind->fit(job, as_given ? data : encode(job, data));
     if (status != MERCER_OK || !job->encoding)
         return status;
@@ -133,6 +134,8 @@ void run_fit(Job *job) {
     check_output(job);
     mercer_dataset data = read_training_data(job);
     check(job, fit_model(job, &data));
+    if (mercer_table_is_libsvm(job->tables[0]))
+        check(job, mercer_libsvm_record(job->context, job->tables[0], job->model));
     save_model(job);
     print_model_report(job);
 }

@@ -1,5 +1,6 @@
 #include "columns.h"
 #include "files.h"
+#include "indices.h"
 
 #include <string.h>
 
@@ -19,13 +20,13 @@ void run_gram(Job *job) {
     check(job, mercer_kernel_parse(job->context, required_flag(job, FLAG_KERNEL), &job->kernel));
     check_output(job);
 
-    mercer_table *first = open_table(job, 0);
+    bool paired = job->operand_count == 2;
+    mercer_table *first = open_table(job, 0), *second = paired ? open_table(job, 1) : NULL;
+    share_indices(job, first, second);
     mercer_columns columns = input_columns(job, first, (mercer_table_request){0});
     const char *const *names = column_names(job, first, columns);
     mercer_matrix x = read_points(job, first, columns), y = x;
-    bool paired = job->operand_count == 2;
     if (paired) {
-        mercer_table *second = open_table(job, 1);
         columns = match_second(job, first, columns, second);
         names = names ? names : column_names(job, second, columns);
         y = read_points(job, second, columns);

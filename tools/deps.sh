@@ -12,6 +12,7 @@ for set in "$@"; do
         ;;
     test)
         packages="$packages locales" # to build one with a decimal comma
+        packages="$packages libsvm-tools" # the reference for svm-train and its kin
         if [ "$(uname -m)" = x86_64 ]; then # to run the NEON code
             packages="$packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
         fi

@@ -11,6 +11,7 @@
 #include <mercer/gp.h>
 #include <mercer/kernel.h>
 #include <mercer/kernel_ridge.h>
+#include <mercer/libsvm.h>
 #include <mercer/linear.h>
 #include <mercer/matrix.h>
 #include <mercer/model.h>

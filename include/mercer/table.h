@@ -1,4 +1,5 @@
-/* Tables in files: delimited text or NumPy's .npy, plain or gzipped.
+/* Tables in files: delimited text, NumPy's .npy or LIBSVM's format (see libsvm.h), plain or
+ * gzipped.
  *
  * Opening a table finds its layout and names. Reading it then streams the rows once, keeping only
  * the columns asked for. Messages name the file, the line and the column, and where a file is
@@ -64,7 +65,8 @@ typedef struct mercer_table_request {
     bool mixed;
 } mercer_table_request;
 
-/* What was read: contiguous row-major arrays that live as long as the table. */
+/* What was read: contiguous row-major arrays that live as long as the table. Only the inputs from
+ * LIBSVM's format are sparse. */
 typedef struct mercer_table_rows {
     mercer_matrix inputs, targets; /* float64; both have the number of rows read */
     const double *weights;         /* NULL unless asked for */

@@ -3,3 +3,4 @@ target_sources(mercer_objects PRIVATE
   buffer.c bulk.c cell.c csv_write.c npy.c record.c sample.c source.c
   table.c table_layout.c table_names.c table_read.c)
 target_sources(mercer_objects PRIVATE digits.c table_levels.c)
+target_sources(mercer_objects PRIVATE libsvm_data.c table_libsvm.c)

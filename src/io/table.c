@@ -65,7 +65,10 @@ static mercer_status open_table(mercer_context *context, mercer_table *table, co
     if (npy_recognise(&table->source)) {
         TRY(npy_load(context, &table->source, &table->npy));
         table->column_count = table->npy.columns;
-    } else {
+        return progress_end(context);
+    }
+    TRY(table_try_libsvm(context, table));
+    if (!table->is_libsvm) {
         TRY(table_find_layout(context, table));
         TRY(table_sort_names(context, table));
     }
@@ -116,6 +119,7 @@ void mercer_table_destroy(mercer_table *table) {
     if (!table)
         return;
     source_close(&table->source);
+    libsvm_rows_release(&table->libsvm);
     record_release(&table->record);
     buffer_release(&table->inputs);
     buffer_release(&table->targets);

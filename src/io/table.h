@@ -4,6 +4,7 @@
 
 #include "base/matrix.h"
 #include "io/digits.h"
+#include "io/libsvm_data.h"
 #include "io/npy.h"
 #include "io/record.h"
 
@@ -34,6 +35,10 @@ struct mercer_table {
     Layout layout;
     Npy npy; /* has no columns for a text file */
 
+    bool is_libsvm;
+    LibsvmRows libsvm;
+    int64_t index_base;
+
     int64_t column_count;
     const char **names;
     NamedColumn *sorted_names;
@@ -49,6 +54,12 @@ struct mercer_table {
 
 /* Finds the layout, the columns and their names, and leaves the source at the first row. */
 mercer_status table_find_layout(mercer_context *context, mercer_table *table);
+
+/* Reads the whole file if it is in LIBSVM's format, and otherwise leaves the source as it was. */
+mercer_status table_try_libsvm(mercer_context *context, mercer_table *table);
+
+mercer_status table_read_libsvm(mercer_context *context, mercer_table *table,
+                                const mercer_table_request *request, mercer_table_rows *rows);
 
 /* Readies mercer_table_find. */
 mercer_status table_sort_names(mercer_context *context, mercer_table *table);

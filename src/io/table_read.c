@@ -357,6 +357,8 @@ mercer_status mercer_table_read(mercer_context *context, mercer_table *table,
     REQUIRE(context, rows);
     TRY(check_request(context, table, request));
     table->was_read = true;
+    if (table->is_libsvm)
+        return table_read_libsvm(context, table, request, rows);
     table->digits.wanted = request->rounding;
     Reading reading = {.context = context, .table = table, .request = request};
     if (table->options.decimal != MERCER_DECIMAL_AUTO) {
