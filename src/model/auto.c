@@ -10,6 +10,10 @@
 
 typedef mercer_auto_options Options;
 
+enum {
+    EXTREME_DIGITS = 100
+};
+
 static const Options DEFAULTS = {
     .size = sizeof(Options), .noise = NAN, .intercept = true, .tuning_rows = NAN};
 
@@ -70,7 +74,8 @@ static mercer_status prepare_rows(Fit *fit) {
     return arena_finish(&scratch, check_size(fit, &scratch));
 }
 
-/* With fitted noise, each target is tuned in units of its own spread. */
+/* Several targets are each tuned in units of their own spread, as is one whose variance might not
+ * fit in a double. A given noise fixes the units. */
 static mercer_status pose_problem(Fit *fit, TuningProblem *problem) {
     mercer_context *context = fit->context;
     Matrix y = fit->data.y;
@@ -85,7 +90,8 @@ static mercer_status pose_problem(Fit *fit, TuningProblem *problem) {
     matrix_column_moments(y, fit->data.weights, means, scales);
     for (int64_t j = 0; j < y.columns; j++) {
         double spread = hypot(scales[j], fit->options.intercept ? 0 : means[j]);
-        scales[j] = fitted && y.columns > 1 && spread > 0 ? spread : 1;
+        bool extreme = fabs(log10(spread)) > EXTREME_DIGITS;
+        scales[j] = fitted && spread > 0 && (y.columns > 1 || extreme) ? spread : 1;
         for (int64_t i = 0; i < y.rows; i++)
             matrix_set(problem->y, i, j, matrix_get(y, i, j) / scales[j]);
     }

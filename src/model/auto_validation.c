@@ -19,6 +19,7 @@ static const double LEVEL = 0.95;
 typedef struct Validator {
     mercer_context *context;
     const Gp *gp;
+    const Posterior *posterior;
     Groups groups;     /* of the distinct rows */
     Matrix errors;     /* of the distinct rows, in the merged targets' units */
     double *variances; /* of those errors; 0 for a row that was not held out */
@@ -26,7 +27,7 @@ typedef struct Validator {
 
 static mercer_status solve_group(const Validator *v, Arena *arena, Selection rows, Matrix z) {
     mercer_context *context = v->context;
-    const Likelihood *likelihood = &v->gp->posterior->likelihood;
+    const Likelihood *likelihood = &v->posterior->likelihood;
     Matrix p, u, inverse, alpha, errors;
     TRY(matrix_gather(context, arena, likelihood->u, rows, select_all(likelihood->u.columns), &u));
     TRY(matrix_gather(context, arena, likelihood->alpha, rows, select_all(v->errors.columns),
@@ -58,7 +59,7 @@ static mercer_status solve_group(const Validator *v, Arena *arena, Selection row
 static mercer_status hold_out_batch(const Validator *v, Arena *arena, Selection batch,
                                     int64_t size) {
     mercer_context *context = v->context;
-    const Cholesky *factor = &v->gp->posterior->factor;
+    const Cholesky *factor = &v->posterior->factor;
     int64_t top = selected(group_rows(&v->groups, selected(batch, 0)), 0);
     top -= top % factor->width;
     Matrix z, staged;
@@ -175,12 +176,33 @@ static double calibration(const Verdict *verdict, double freedom) {
     return needed > 0 ? pow(needed, trust) * sqrt(optimism) * doubt : 1;
 }
 
+static void release_posterior(void *posterior) {
+    arena_release(&((Posterior *)posterior)->arena);
+}
+
+/* A model in weight space has no factor of its own. */
+static mercer_status factor_afresh(Validator *v, Arena *arena) {
+    const OpenExpansion *expansion = &v->gp->expansion;
+    Posterior *posterior;
+    Operator k;
+    ALLOCATE(v->context, arena, posterior, 1);
+    TRY(arena_adopt(v->context, arena, posterior, release_posterior));
+    TRY(gram_operator(v->context, arena, &expansion->program, expansion->points, &k));
+    TRY(gp_factor(v->context, &k, v->gp->merged.noise, posterior));
+    v->posterior = posterior;
+    return gp_condition(v->context, v->gp, posterior);
+}
+
 static mercer_status validate(mercer_context *context, Arena *arena, mercer_model *model,
                               const mercer_dataset *data, bool calibrate, double freedom) {
     Gp *gp = (Gp *)model->predictor;
     State *state = &model->state;
-    Validator v = {.context = context, .gp = gp};
+    Validator v = {.context = context, .gp = gp, .posterior = gp->posterior};
     Verdict verdict = {0};
+    if (gp_has_weights(gp)) {
+        TRY(factor_afresh(&v, arena));
+        calibrate = false;
+    }
     TRY(hold_out(&v, arena, data));
     ALLOCATE(context, arena, verdict.misses, data->y.rows);
     double rmse = 0, before = 0, after = 0, factors = 0, targets = (double)data->y.columns;

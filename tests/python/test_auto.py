@@ -50,6 +50,12 @@ def test_units_and_row_order_change_nothing(rng):
     assert_allclose(other_std / 1e6, std, rtol=0.02)
 
 
+def test_a_target_too_small_to_square(rng):
+    x, y = noisy(rng, 60)
+    tiny, usual = (AutoKernelRegressor().fit(x, y * unit).predict(x) for unit in (1e-200, 1))
+    assert_allclose(tiny * 1e200, usual, atol=2e-3)
+
+
 def test_a_table_pasted_twice_is_the_same_table(rng):
     x, y = noisy(rng, 150, noise=0.5)
     once, twice = AutoKernelRegressor().fit(x, y), AutoKernelRegressor().fit([*x, *x], [*y, *y])
@@ -112,9 +118,10 @@ def test_intervals_are_calibrated_for_each_target(rng):
 
 
 @pytest.mark.parametrize("size", [1, 6])
-def test_validation_is_that_of_refitting_without_each_group(rng, size):
+@pytest.mark.parametrize("kernel", [Kernel("2 * rbf(l=2)"), Kernel("2 * poly")], ids=str)
+def test_validation_is_that_of_refitting_without_each_group(rng, size, kernel):
     x, y = noisy(rng, 36)
-    x[1], kernel, groups = x[0], Kernel("2 * rbf(l=2)"), np.maximum(np.arange(36), 1) // size
+    x[1], groups = x[0], np.maximum(np.arange(36), 1) // size
     model = AutoKernelRegressor(kernel, noise=0.05).fit(x, y, groups=groups if size > 1 else None)
     errors = np.empty(36)
     for group in np.unique(groups):
