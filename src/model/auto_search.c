@@ -9,6 +9,7 @@ enum {
     MOST_SCOUTED = 1000,
     LEAST_TUNED = 1500,
     MOST_TUNED = 5000,
+    FEW_COLUMNS = 3, /* in which rows lie close enough to show detail that a small sample hides */
     MOST_LENGTHS = 256,       /* columns that can each have a length */
     MOST_PAIRED_LENGTHS = 64, /* and that can each have two */
     MOST_SINGLE_TRIALS = 8    /* skewed columns that are tried one by one */
@@ -103,6 +104,8 @@ static mercer_status tune(Searcher *searcher, Shape shape, const Candidate *star
     if (start) {
         effort.warm = &start->tuning;
         effort.least_rows = start->tuning.rows + 1;
+    } else if (searcher->columns->x.columns <= FEW_COLUMNS) {
+        effort.least_rows = searcher->rows;
     }
     double done = searcher->progress;
     searcher->progress += (searcher->horizon - done) / 4;

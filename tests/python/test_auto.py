@@ -73,6 +73,14 @@ def test_lengths_per_column_must_pay(rng):
     assert chose_lengths(*noisy(rng, 100, columns=8))
 
 
+def test_a_ripple_on_a_trend_gets_a_second_term(rng):
+    x = np.arange(700.0)[:, None]
+    y = (x[:, 0] / 100) ** 2 + np.sin(x[:, 0] / 2) + 0.05 * rng.normal(size=700)
+    report = AutoKernelRegressor().fit(x, y).report_
+    assert " + " in report["automatic"]
+    assert report["validation_rmse"] < 0.15
+
+
 def test_a_skewed_column_is_transformed_only_if_that_helps(rng):
     x, new = (np.exp(1.5 * rng.normal(size=(rows, 2))) for rows in (300, 50))
     y = np.sin(2 * np.log(x[:, 0])) + 0.2 * x[:, 1] + 0.05 * rng.normal(size=300)
