@@ -13,6 +13,9 @@
 
 static const double TOLERANCE = 1e-12;
 
+/* An eigendecomposition of S K S loses as many digits as the weights span. */
+static const double UNEVEN_WEIGHTS = 1e3;
+
 enum {
     USUAL_STEPS = 5,
     MAX_STEPS = 500,
@@ -215,8 +218,8 @@ static mercer_status solve_by_spectrum(mercer_context *context, Arena *arena, Sy
     return measure_residual(context, s, &report->residual);
 }
 
-static mercer_status solve_system(mercer_context *context, Arena *arena, System *s,
-                                  SolveReport *report) {
+/* Leaves METHOD_SPECTRAL in the report if neither factor will do. */
+static mercer_status solve_by_factors(mercer_context *context, System *s, SolveReport *report) {
     int64_t n = s->b.rows;
     int64_t t = s->b.columns;
     bool float64_fits = check_memory(context, METHOD_CHOLESKY, n, t) == MERCER_OK;
@@ -237,28 +240,87 @@ static mercer_status solve_system(mercer_context *context, Arena *arena, System 
             return status;
         TRY(progress_end(context));
     }
-    TRY(check_memory(context, METHOD_SPECTRAL, n, t));
     *report = (SolveReport){.method = METHOD_SPECTRAL};
-    return solve_by_spectrum(context, arena, s, report);
+    return check_memory(context, METHOD_SPECTRAL, n, t);
 }
 
-static mercer_status solve(mercer_context *context, Arena *arena, System *s, Matrix y, Matrix alpha,
-                           Matrix intercepts, SolveReport *report) {
-    TRY(set_up_weights(context, arena, s));
-    TRY(set_up_targets(context, arena, s, y));
-    TRY(solve_system(context, arena, s, report));
-    if (s->refine_only && report->method != METHOD_REFINED)
-        return MERCER_OK;
+static mercer_status write_answer(mercer_context *context, const System *s, Matrix alpha,
+                                  Matrix intercepts) {
     scale_rows(s->x, s->roots);
     scale_columns(s->x, s->units);
     matrix_copy(s->x, alpha);
-    for (int64_t j = 0; j < y.columns; j++)
+    for (int64_t j = 0; j < alpha.columns; j++)
         matrix_set(intercepts, 0, j,
                    s->u ? s->means[j] - s->units[j] * s->along_u[j] / s->root_total : 0);
     int64_t i, j;
     if (matrix_find_nonfinite(alpha, &i, &j) || matrix_find_nonfinite(intercepts, &i, &j))
         return FAIL(context, MERCER_NUMERICAL_ERROR, "the solution overflows");
     return progress_end(context);
+}
+
+static bool has_uneven_weights(const Regularised *problem) {
+    double least = INFINITY, greatest = 0;
+    for (int64_t i = 0; problem->weights && i < problem->k->size; i++) {
+        least = fmin(least, problem->weights[i]);
+        greatest = fmax(greatest, problem->weights[i]);
+    }
+    return greatest > UNEVEN_WEIGHTS * least;
+}
+
+/* The same equations, as K + lambda inverse(W) with no penalty of its own. That leaves the weights
+ * free to bring all rows to one size. */
+static mercer_status balance(mercer_context *context, Arena *arena, const Regularised *problem,
+                             Operator *noisy, Regularised *balanced) {
+    const Operator *k = problem->k;
+    int64_t n = k->size;
+    double *noise, *weights;
+    ALLOCATE(context, arena, noise, n);
+    ALLOCATE(context, arena, weights, n);
+    /* The size of K's entries. Its diagonal may be 0, so the means of its rows count too. */
+    Matrix shares = mercer_matrix_float64(noise, n, 1), means = mercer_matrix_float64(weights, n, 1);
+    matrix_fill(shares, 1 / (double)n);
+    TRY(map_apply(context, k->map, shares, means));
+    double size = matrix_largest(means) + matrix_largest(mercer_matrix_float64(k->diagonal, n, 1));
+    for (int64_t i = 0; i < n; i++) {
+        noise[i] = fmin(problem->lambda / problem->weights[i], DBL_MAX / 2);
+        weights[i] = 1 / fmax(size + noise[i], DBL_MIN * (double)n);
+    }
+    *balanced = (Regularised){noisy, weights, 0, problem->intercept};
+    return operator_with_noise(context, arena, k, noise, noisy);
+}
+
+static mercer_status solve_balanced(mercer_context *context, Arena *arena,
+                                    const Regularised *problem, Matrix y, Matrix alpha,
+                                    Matrix intercepts, SolveReport *report) {
+    Operator noisy;
+    Regularised balanced;
+    System s = {.problem = &balanced};
+    TRY(balance(context, arena, problem, &noisy, &balanced));
+    TRY(set_up_weights(context, arena, &s));
+    TRY(set_up_targets(context, arena, &s, y));
+    TRY(solve_by_spectrum(context, arena, &s, report));
+    return write_answer(context, &s, alpha, intercepts);
+}
+
+static mercer_status solve(mercer_context *context, Arena *arena, System *s, Matrix y, Matrix alpha,
+                           Matrix intercepts, SolveReport *report) {
+    TRY(set_up_weights(context, arena, s));
+    TRY(set_up_targets(context, arena, s, y));
+    TRY(solve_by_factors(context, s, report));
+    if (s->refine_only && report->method != METHOD_REFINED)
+        return MERCER_OK;
+    if (report->method != METHOD_SPECTRAL)
+        return write_answer(context, s, alpha, intercepts);
+    if (has_uneven_weights(s->problem)) {
+        Arena attempt = {0};
+        TRY(arena_finish(
+            &attempt, solve_balanced(context, &attempt, s->problem, y, alpha, intercepts, report)));
+        /* Equations that cannot all hold need the true weights, to share out the misfit. */
+        if (report->spectrum.dropped == 0)
+            return MERCER_OK;
+    }
+    TRY(solve_by_spectrum(context, arena, s, report));
+    return write_answer(context, s, alpha, intercepts);
 }
 
 mercer_status regularised_solve(mercer_context *context, const Regularised *problem, Matrix y,
