@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-/* Of the largest entry. */
+/* Of a pair's own scale, and of the matrix's usual one. */
 static const double FIT_TOLERANCE = 1e-5;
 
 enum {
@@ -120,13 +120,25 @@ void describe_asymmetry(mercer_context *context, Matrix k, Breach asymmetry) {
                         i, j, upper, j, i, lower);
 }
 
+/* The geometric mean of the largest entries of the rows that are not 0. */
+static double usual_size(Matrix rows) {
+    double logs = 0, count = 0;
+    for (int64_t i = 0; i < rows.rows; i++) {
+        double largest = matrix_largest(matrix_rows(rows, i, 1));
+        logs += largest > 0 ? log(largest) : 0;
+        count += largest > 0;
+    }
+    return count > 0 ? exp(logs / count) : 0;
+}
+
 mercer_status check_symmetric(mercer_context *context, Matrix k) {
     TRY(check_square(context, k));
-    /* A kernel's largest entry is on its diagonal. Others are looked at only if that falls short. */
+    /* A kernel's diagonal bounds its entries. Whole rows set the scale only where it does not. */
     const Matrix scales[] = {matrix_diagonal(k), k};
     PairSurvey survey;
-    for (int i = 0; i < 2; i++) {
-        Rounding rounding = {.absolute = FIT_TOLERANCE / 2 * matrix_largest(scales[i])};
+    for (int i = 0; i == 0 || (i == 1 && survey.minor.excess > 0); i++) {
+        Rounding rounding = {.absolute = FIT_TOLERANCE / 2 * usual_size(scales[i]),
+                             .arithmetic = FIT_TOLERANCE / 2};
         TRY(survey_pairs(context, k, rounding, &survey));
         if (!(survey.asymmetry.excess > 0))
             return MERCER_OK;
