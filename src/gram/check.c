@@ -18,6 +18,9 @@ typedef struct Check {
     char summary[MESSAGE_CAPACITY];
 } Check;
 
+/* Of the least diagonal entry. */
+static const double SLIGHT_ASYMMETRY = 1e-6;
+
 static const Options DEFAULTS = {
     .size = sizeof(Options), .rounding = NAN, .digits = NAN, .columns = NAN};
 
@@ -60,7 +63,7 @@ static Rounding given_rounding(const Options *options) {
 static void say_within_rounding(Check *check, const Options *options, Rounding rounding) {
     say(check, "valid within the %s rounding (", options->from_file ? "file's" : "entries'");
     if (rounding.absolute > 0)
-        say(check, "up to %g%s", rounding.absolute, rounding.relative > 0 ? ", and " : "");
+        say(check, "up to %.3g%s", rounding.absolute, rounding.relative > 0 ? ", and " : "");
     if (rounding.relative > 0)
         say(check, "%g significant digit%s", options->digits, options->digits == 1 ? "" : "s");
     say(check, "%s): no direction was found in which K is more negative than that explains",
@@ -112,6 +115,17 @@ static mercer_status record(mercer_context *context, Arena *arena, Check *check,
     return options->eigenvalues ? find_extremes(context, arena, k, result) : MERCER_OK;
 }
 
+/* A matrix made by subtraction, such as a posterior covariance, has errors far above its own last
+ * digits, and a slight asymmetry shows their size. Gives 0 for any other asymmetry. */
+static double error_shown_by(Matrix k, Breach asymmetry) {
+    double gap = fabs(matrix_get(k, asymmetry.row, asymmetry.column) -
+                      matrix_get(k, asymmetry.column, asymmetry.row));
+    for (int64_t i = 0; i < k.rows; i++)
+        if (gap > SLIGHT_ASYMMETRY * matrix_get(k, i, i))
+            return 0;
+    return 2 * gap;
+}
+
 static mercer_status check_matrix(mercer_context *context, Arena *arena, Check *check, Matrix k,
                                   const Options *options) {
     TRY(check_square(context, k));
@@ -119,6 +133,11 @@ static mercer_status check_matrix(mercer_context *context, Arena *arena, Check *
     rounding.arithmetic = fmax(rounding.arithmetic, arithmetic_rounding(precision_of_entries(k)));
     Finding finding;
     TRY(judge_matrix(context, arena, k, rounding, &finding));
+    if (finding.asymmetry.excess > 0 && isnan(options->rounding)) {
+        rounding.absolute = error_shown_by(k, finding.asymmetry);
+        if (rounding.absolute > 0)
+            TRY(judge_matrix(context, arena, k, rounding, &finding));
+    }
     if (finding.verdict == MERCER_VALID)
         say(check, "valid: the matrix is symmetric and positive semi-definite");
     else if (finding.verdict == MERCER_VALID_WITHIN_ROUNDING)

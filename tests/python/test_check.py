@@ -198,3 +198,13 @@ def test_repair_under_cross_validation(data):
         expected[test] = K[np.ix_(test, train)] @ weights
     pipeline = make_pipeline(KernelRepair(), KernelRidge(kernel="precomputed"))
     assert_allclose(cross_val_predict(pipeline, K, y, cv=KFold(3)), expected, atol=1e-8)
+
+
+def test_the_asymmetry_of_a_subtraction_is_rounding():
+    K = Kernel("rbf(l=3)")(np.random.default_rng(0).normal(size=(200, 3)))
+    seen, across, new = K[:100, :100] + 1e-4 * np.eye(100), K[:100, 100:], K[100:, 100:]
+    posterior = new - across.T @ np.linalg.solve(seen, across)
+    assert check_kernel(posterior).is_psd
+    assert "not symmetric" in check_kernel(posterior, rounding=0).summary
+    spoiled = posterior - 1e-9 * np.eye(100)
+    assert_refutes(check_kernel(spoiled), spoiled)
