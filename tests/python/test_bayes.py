@@ -84,3 +84,11 @@ def test_units_do_not_matter(x_unit, y_unit):
     x = np.arange(10.0)
     model = BayesianRidge().fit(x_unit * x[:, None], y_unit * (3 * x + 0.5 * (-1) ** x))
     assert model.coef_[0] * x_unit / y_unit == pytest.approx(2.969, abs=1e-3)
+
+
+def test_one_row_tells_nothing_of_the_noise():
+    model = BayesianLinearRegression(fit_intercept=True).fit([[1]], [3.5])
+    assert model.predict([[2]]) == pytest.approx(3.5)
+    with pytest.raises(ValueError, match="no degree of freedom"):
+        model.predict_std([[2]])
+    assert model.set_params(noise=4).fit([[1]], [3.5]).predict_std([[1]]) == pytest.approx(2)

@@ -114,15 +114,18 @@ static mercer_status fit(mercer_context *context, Arena *arena, const mercer_bas
     Estimate estimate;
     TRY(least_squares_solve(context, arena, &problem, &estimate));
     TRY(options_save(context, OPTION_TABLE, options, &model->state));
-    TRY(report_evidence(context, arena, model, &estimate, &search,
-                        count_rows(data->weights, data->y.rows)));
+    RowCount count = count_rows(data->weights, data->y.rows);
+    TRY(report_evidence(context, arena, model, &estimate, &search, count));
     if (options->covariance) {
         Matrix kept;
         TRY(state_add_array(context, &model->state, "prior_covariance", problem.prior.rows,
                             problem.prior.rows, &kept));
         matrix_copy(*options->covariance, kept);
     }
-    return linear_record(context, arena, model, &estimate, search.noises, true);
+    /* An intercept explains a lone row whatever the noise, so the evidence cannot find that. */
+    bool unknown = isnan(options->noise) && options->restricted && options->intercept &&
+                   count.observations <= 1;
+    return linear_record(context, arena, model, &estimate, unknown ? NULL : search.noises, true);
 }
 
 mercer_status mercer_bayes_fit(mercer_context *context, const mercer_basis *basis,

@@ -43,7 +43,7 @@ static mercer_status open_linear(mercer_context *context, mercer_model *model) {
     TRY(open_optional(context, state, "row_space", size - 1, ANY_SIZE, &linear->row_space));
     TRY(open_optional(context, state, "noises", 1, targets, &linear->noises));
     if (!linear->noises.data) {
-        bool asked = json_is_true(json_object_get(state->metadata, "error-bars"));
+        bool asked = !json_is_false(json_object_get(state->metadata, "error-bars"));
         model->why_no_error_bars = json_is_true(json_object_get(state->metadata, "positive"))
                                        ? "its weights are constrained"
                                    : asked
