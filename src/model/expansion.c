@@ -129,6 +129,20 @@ mercer_status expansion_prepare(mercer_context *context, mercer_model *model, Se
     return basis_prepare(context, arena, &e->program, e->points, MERCER_FLOAT64, &e->basis);
 }
 
+/* A row without a coefficient, such as one of weight 0, could only overflow the kernel. */
+static mercer_status find_contributing_rows(mercer_context *context, Arena *arena,
+                                            const OpenExpansion *e, Selection *rows) {
+    int64_t n = e->points.rows, count = 0, *indices;
+    ALLOCATE(context, arena, indices, n);
+    for (int64_t i = 0; i < n; i++) {
+        indices[count] = i;
+        count += matrix_largest(matrix_rows(e->coefficients, i, 1)) > 0;
+    }
+    bool all = count == n || count == 0 || e->precomputed;
+    *rows = all ? select_all(n) : (Selection){indices, count};
+    return MERCER_OK;
+}
+
 mercer_status expansion_read(mercer_context *context, mercer_model *model, mercer_scaling scaling,
                              const Selection *rows, OpenExpansion *e) {
     State *state = &model->state;
@@ -136,7 +150,10 @@ mercer_status expansion_read(mercer_context *context, mercer_model *model, merce
     TRY(expansion_read_points(context, model, scaling, e));
     TRY(state_require_array(context, state, "coefficients", e->points.rows, t, &e->coefficients));
     TRY(state_require_array(context, state, "intercepts", 1, t, &e->intercepts));
-    TRY(expansion_prepare(context, model, rows ? *rows : select_all(e->points.rows), e));
+    Selection contributing;
+    if (!rows)
+        TRY(find_contributing_rows(context, &state->arena, e, &contributing));
+    TRY(expansion_prepare(context, model, rows ? *rows : contributing, e));
     return matrix_gather(context, &state->arena, e->coefficients, e->rows, select_all(t),
                          &e->coefficients);
 }

@@ -54,7 +54,7 @@ typedef struct OpenExpansion {
     Matrix centres, slopes;   /* without data, unless there is a linear term */
 } OpenExpansion;
 
-/* Validates the state's expansion. `rows` may be NULL for all of the report's "rows". */
+/* Validates the state's expansion. `rows` may be NULL for all that have a coefficient. */
 mercer_status expansion_read(mercer_context *context, mercer_model *model, mercer_scaling scaling,
                              const Selection *rows, OpenExpansion *expansion);
 

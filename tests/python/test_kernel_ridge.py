@@ -258,3 +258,37 @@ def test_grid_search_in_worker_processes(data):
         for estimator in (KernelRidge, kernel_ridge.KernelRidge)
     )
     assert_allclose(ours, theirs, atol=1e-8)
+
+
+@pytest.mark.parametrize("heavy", [1e12, 1e30])
+@pytest.mark.parametrize("count", [1, 30])
+@pytest.mark.parametrize("intercept", [0, 1])
+def test_uneven_weights_cost_an_indefinite_kernel_no_digits(heavy, count, intercept):
+    X = np.random.default_rng(0).normal(size=(60, 5))
+    y, weights = np.sin(X[:, 0]), np.where(np.arange(60) < count, heavy, 1)
+    model = KernelRidge(0.1, kernel="sigmoid", gamma=1, coef0=-1, fit_intercept=bool(intercept))
+    with pytest.warns(MercerWarning) as notes:
+        model.fit(X, y, weights)
+    assert ["indefinite" in str(note.message) for note in notes] == [True]
+    system = np.pad(np.tanh(X @ X.T - 1) + np.diag(0.1 / weights), (0, intercept), constant_values=1)
+    system[60:, 60:] = 0
+    expected = np.linalg.solve(system, np.pad(y, (0, intercept)))[:60]
+    assert_allclose(model.dual_coef_, expected, atol=1e-10 * abs(expected).max())
+
+
+@pytest.mark.parametrize("kernel", ["poly(degree=2)", "poly(degree=9)", "poly(degree=3) + rbf(l=1)"])
+def test_a_row_without_weight_may_hold_anything(kernel):
+    X = np.random.default_rng(0).uniform(size=(20, 4))
+    y, model = X[:, 0], KernelRidge(kernel=kernel)
+    expected = model.fit(X[1:], y[1:]).predict(X)
+    model.fit(np.r_[np.full((1, 4), 1e300), X[1:]], y, np.arange(20) > 0)
+    assert_allclose(model.predict(X), expected, rtol=1e-9)
+
+
+def test_one_large_entry_hides_no_asymmetry():
+    K = np.diag([1e8, 1, 1])
+    K[0, 1], K[1, 0] = 5000, 5000.001
+    model = KernelRidge(kernel="precomputed").fit(K, [1, 2, 3])
+    K[1, 2] = 0.9
+    with pytest.raises(ValueError, match=r"not symmetric: entry \(1, 2\)"):
+        model.fit(K, [1, 2, 3])

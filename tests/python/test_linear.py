@@ -297,3 +297,14 @@ def test_constant_data(shape, intercept, make):
     X = np.full(shape, 0.1 * intercept)
     model = make(fit_intercept=intercept).fit(X, np.full(len(X), 0.7))
     assert np.array_equal(model.predict(X + 1), np.full(len(X), 0.7 * intercept))
+
+
+@pytest.mark.parametrize("shape", [(30, 3), (6, 12)])
+@pytest.mark.parametrize(
+    "model", [Ridge(basis="poly:2"), LinearRegression(basis="poly:2"), BayesianRidge()]
+)
+def test_a_row_without_weight_may_hold_anything(model, shape):
+    X, y = problem(np.random.default_rng(0), *shape)
+    expected = model.fit(X[1:], y[1:]).predict(X)
+    model.fit(np.r_[np.full_like(X[:1], 1e300), X[1:]], y, np.arange(len(y)) > 0)
+    close(model.predict(X), expected, 1e-7)

@@ -1,3 +1,4 @@
+#include "base/selection.h"
 #include "solve/least_squares/methods.h"
 
 /* Takes rows (f(inner centre), v) to rows (f(outer centre), basis v). */
@@ -65,9 +66,34 @@ static mercer_status solve(mercer_context *context, Arena *arena, const LeastSqu
                : solve_primal(context, arena, problem, estimate);
 }
 
+/* A row of weight 0 may hold anything. Where rows are transformed before they are weighted, it
+ * could overflow, so one that has weight stands in for it. */
+static mercer_status hide_weightless_rows(mercer_context *context, Arena *arena,
+                                          LeastSquares *problem) {
+    Matrix *x = &problem->design.x;
+    const double *weights = problem->weights;
+    if (!weights || !(problem->design.map || problem->prior.data || x->columns > x->rows))
+        return MERCER_OK;
+    int64_t *indices, stand_in = 0, hidden = 0;
+    ALLOCATE(context, arena, indices, x->rows);
+    while (weights[stand_in] == 0)
+        stand_in++;
+    for (int64_t i = 0; i < x->rows; i++) {
+        indices[i] = weights[i] > 0 ? i : stand_in;
+        hidden += weights[i] == 0;
+    }
+    if (hidden == 0)
+        return MERCER_OK;
+    TRY(matrix_check_input(context, "x", x));
+    return matrix_gather(context, arena, *x, (Selection){indices, x->rows}, select_all(x->columns),
+                         x);
+}
+
 mercer_status least_squares_solve(mercer_context *context, Arena *arena,
                                   const LeastSquares *problem, Estimate *estimate) {
-    TRY(solve(context, arena, problem, estimate));
+    LeastSquares seen = *problem;
+    TRY(hide_weightless_rows(context, arena, &seen));
+    TRY(solve(context, arena, &seen, estimate));
     int64_t row, column;
     if (matrix_find_nonfinite(estimate->theta, &row, &column))
         return FAIL(context, MERCER_NUMERICAL_ERROR, "the weights overflow: rescale the data");
