@@ -42,8 +42,13 @@ static void print_message(const char *prefix, const char *format, va_list argume
         message = NULL;
     terminal_clear_progress();
     (void)fputs(prefix, stderr);
-    print_escaped(stderr, message ? message : "out of memory");
-    (void)fputc('\n', stderr);
+    if (!message)
+        (void)fputs("out of memory\n", stderr);
+    /* A syntax error has lines of its own, to point at the place. */
+    for (char *rest = message; rest;) {
+        print_escaped(stderr, strsep(&rest, "\n"));
+        (void)fputc('\n', stderr);
+    }
     free(message);
 }
 

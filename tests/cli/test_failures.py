@@ -79,6 +79,11 @@ def test_control_characters_do_not_reach_the_terminal(mercer):
     assert not set(shown) & {"\x1b", "\x9b"}
 
 
+def test_a_syntax_error_points_at_its_column(mercer):
+    lines = mercer.error("check", "-k", "poly(coef0=-1)").splitlines()
+    assert lines[1:] == ["  poly(coef0=-1)", "             ^"]
+
+
 def test_limits(mercer):
     assert "at most 1000000 columns" in mercer.error("gram", "-k", "rbf", "-", input="1," * 10**6)
     text = 'a,b\n1,"' + "x\n" * 2**20
