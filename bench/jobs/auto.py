@@ -23,7 +23,7 @@ RAW_FILES = [
     *("kin8nm.csv.gz", "wine.csv", "california_housing.csv.gz"),
 ]
 
-# Exact Gaussian processes in Wang et al. (2019), "Exact Gaussian Processes on a Million Data Points".
+# The exact Gaussian processes of Wang et al. (2019).
 PUBLISHED = {"pol": 0.088, "elevators": 0.399, "kin40k": 0.080, "protein": 0.511}
 
 
