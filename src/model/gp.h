@@ -103,8 +103,8 @@ static inline double gp_target(const Gp *gp, int64_t row, int64_t target) {
 
 /* gp_state.c */
 
-/* Validates the state, and makes *gp the model's predictor. */
-mercer_status gp_read(mercer_context *context, mercer_model *model, Gp **gp);
+/* Validates the state, and makes *result the model's predictor. */
+mercer_status gp_read(mercer_context *context, mercer_model *model, Gp **result);
 
 /* Fails unless the model is a Gaussian process. */
 mercer_status gp_of(mercer_context *context, const mercer_model *model, const Gp **gp);
@@ -146,7 +146,7 @@ mercer_status gp_factor(mercer_context *context, const Operator *k, const double
 mercer_status gp_condition(mercer_context *context, const Gp *gp, Posterior *posterior);
 
 /* Makes the posterior if no thread has yet, or waits for the one that is making it. */
-mercer_status gp_posterior(mercer_context *context, const Gp *gp, const Posterior **posterior);
+mercer_status gp_posterior(mercer_context *context, const Gp *gp, const Posterior **result);
 
 int64_t gp_trend_rank(const Gp *gp, const Posterior *posterior);
 

@@ -73,7 +73,7 @@ static mercer_status draw(mercer_context *context, Arena *arena, Matrix c, Matri
     int64_t m = c.rows;
     Sampler s = {.c = c};
     TRY(mercer_context_check_memory(
-        context, sizeof(double) * (double)(m + 2 * BLOCK) * (double)count, "the draws"));
+        context, sizeof(double) * ((double)m + 2.0 * BLOCK) * (double)count, "the draws"));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, BLOCK, m, &s.f));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, BLOCK, count, &s.z));
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, m, count, &s.draws));

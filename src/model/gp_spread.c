@@ -128,12 +128,15 @@ static double row_squares(Matrix a, int64_t i) {
     return sum;
 }
 
+static double reading_cost(Matrix a) {
+    return 16 * (double)(a.rows * a.columns);
+}
+
 /* Turns a column of prior variances into the posterior's. Rounding must not make one negative. */
 static void update_variances(const mercer_context *context, const Projection *projection,
                              double noise, Matrix variances) {
     Matrix explained = projection->explained;
-    int threads = context_threads(context, 16 * (double)(explained.rows * explained.columns));
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(context_threads(context, reading_cost(explained)))
     for (int64_t i = 0; i < variances.rows; i++) {
         double left = matrix_get(variances, i, 0) - row_squares(explained, i);
         matrix_set(variances, i, 0,
