@@ -23,7 +23,7 @@ class Evidence:
 
     def __init__(self, context: Context, x: Array, y: Array, alpha: float | Array) -> None:
         self._context, self._x, self._y = context, x, y.reshape(len(y), -1)
-        self._alpha = np.broadcast_to(np.asarray(alpha, dtype=np.float64), len(x))
+        self._alpha = np.broadcast_to(np.asarray(alpha, dtype=np.float64), len(y))
 
     def value(self, kernel: Any) -> float:
         value = ffi.new("double *")

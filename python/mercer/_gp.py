@@ -196,7 +196,7 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess
         """The training rows. A precomputed matrix is None once loaded from a file, or extended."""
         model = self._fitted()
         if self._points is None and not is_precomputed(self.kernel):
-            return model.array("points")
+            return model.rows("points")
         return self._points
 
     @property
@@ -312,7 +312,6 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess
     def _rows_and_targets(self, X: Table, y: Table) -> tuple[Table, Array]:
         if self._takes_vectors():
             X, y = self._training_data(X, y)
-            X = as_matrix(X, "X")
         else:
             self.__dict__.pop("_model", None)
             X, y = validate_data(
@@ -359,7 +358,7 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess
         try:
             translation = translate(kernel, X.shape[1]) if self._takes_vectors() else None
         except UntranslatableError:
-            X = X.astype(np.float64, copy=False)
+            X = as_matrix(X, "X").astype(np.float64, copy=False)
         self._gram = translation is None
         if self._gram:
             context.check_memory(8 * len(y) ** 2, "the Gram matrix")

@@ -9,7 +9,17 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from mercer._arrays import Array, Table, allocate, as_floats, as_matrix, column_names, view
+from mercer._arrays import (
+    Array,
+    Table,
+    allocate,
+    as_floats,
+    as_matrix,
+    as_rows,
+    column_names,
+    is_sparse,
+    view,
+)
 from mercer._binding import Context, Pointer, decode, ffi, lib
 from mercer._estimator import Estimator, seed_from
 from mercer._kernel import Kernel
@@ -52,15 +62,15 @@ class GaussianProcess(Estimator):
         X, context = self._new_rows(X), self._context()
         if return_cov:
             query = _Query(self, X, include_noise, square=True)
-            size = len(X), len(X) * self._model.target_count
+            size = _count(X), _count(X) * self._model.target_count
             covariance = query.ask(context, lib.mercer_gp_covariance, size, "the covariance")
             mean = self._model.predict(context, query.x)
-            return _squeezed(mean), _squeezed(covariance.reshape(len(X), len(X), -1))
-        step = max(1, _BLOCK // self._model.column_count) if self._gram else len(X)
-        if len(X) <= step:
+            return _squeezed(mean), _squeezed(covariance.reshape(_count(X), _count(X), -1))
+        step = max(1, _BLOCK // self._model.column_count) if self._gram else _count(X)
+        if _count(X) <= step:
             parts = self._predict_block(context, X, return_std, include_noise)
         else:
-            blocks = (X[start : start + step] for start in range(0, len(X), step))
+            blocks = (X[start : start + step] for start in range(0, _count(X), step))
             found = [self._predict_block(context, x, return_std, include_noise) for x in blocks]
             parts = tuple(map(np.concatenate, zip(*found, strict=True)))
         return parts if return_std else parts[0]
@@ -86,7 +96,7 @@ class GaussianProcess(Estimator):
         names = lib.mercer_gp_component_names(model._pointer)
         while name := names[len(components)]:
             outs = allocate(
-                context, (1 + return_std, len(X), model.target_count), [], "a component"
+                context, (1 + return_std, _count(X), model.target_count), [], "a component"
             )
             views = view(outs[0]), view(outs[1] if return_std else None)
             context.call(lib.mercer_gp_component, model._pointer, len(components), view(X), *views)
@@ -112,7 +122,7 @@ class GaussianProcess(Estimator):
         if self.__sklearn_is_fitted__():
             query = _Query(self, self._new_rows(X), include_noise, square=True, prior=prior)
             targets = self._model.target_count
-            size = len(query.x), n_samples * targets
+            size = query.x.shape[0], n_samples * targets
             draws = query.ask(context, lib.mercer_gp_sample, size, "the draws")
         else:
             covariance, targets = self._prior_spread(X, True, include_noise), self.n_targets or 1
@@ -148,15 +158,14 @@ class GaussianProcess(Estimator):
             return validate_data(self, X, ensure_2d=False, dtype=None, reset=False)
         if not (growing and is_precomputed(self.kernel)):
             X = self._new_data(X)
-        X = X if type(X) is np.ndarray and not growing else as_matrix(X, "X")
-        return X.astype(np.float64, copy=False) if self._gram else X
+        return as_matrix(X, "X").astype(np.float64, copy=False) if self._gram else as_rows(X, "X")
 
-    def _own_rows(self, X: Table, purpose: str) -> Array:
+    def _own_rows(self, X: Table, purpose: str) -> Table:
         """New rows, for what only the C library's own kernels can give."""
         self._fitted()
         if self._gram:
             raise ValueError(f"{purpose} need an expression, and {self.kernel_!r} has none")
-        return np.asarray(self._new_rows(X))
+        return self._new_rows(X)
 
     def _similarities(self, X: Table) -> Array:
         return as_matrix(self.kernel_(X, self._points), "K")
@@ -183,9 +192,9 @@ class GaussianProcess(Estimator):
             dtype = np.float64 if vectors else None
             X = validate_data(self, X, ensure_2d=vectors, dtype=dtype, reset=False)
             return as_floats(_own_values(kernel, X, square, include_noise), "K")
-        X = X.astype(np.float64) if column_names(X) else as_matrix(X, "X").astype(np.float64)
+        X = X.astype(np.float64) if column_names(X) else as_rows(X, "X").astype(np.float64)
         noise = self.noise if include_noise and not isinstance(self.noise, str | None) else 0
-        return kernel(X) + noise * np.eye(len(X)) if square else kernel.diag(X) + noise
+        return kernel(X) + noise * np.eye(_count(X)) if square else kernel.diag(X) + noise
 
     def _predict_prior(self, X: Table, return_std: bool, return_cov: bool, noisy: bool) -> Any:
         spread, targets = self._prior_spread(X, return_cov, noisy), self.n_targets or 1
@@ -216,6 +225,11 @@ class _Query:
         out = allocate(context, shape, [], what)
         context.call(function, self._model._pointer, self._pointer, view(out))
         return out
+
+
+def _count(X: Table) -> int:
+    """Of rows, also in a sparse matrix."""
+    return int(X.shape[0]) if is_sparse(X) else len(X)
 
 
 def _own_values(kernel: Any, X: Table, square: bool, noisy: bool) -> Any:

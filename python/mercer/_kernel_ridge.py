@@ -112,9 +112,9 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[
 
     def predict_gradient(self, X: Table) -> Array:
         """The predictions' derivatives with respect to X: (m, d), or (m, d, t) like y."""
-        model, X = self._fitted(), as_matrix(self._new_data(X), "X")
+        model, X = self._fitted(), self._new_data(X)
         if self._gram:
-            raise ValueError("gradients need a kernel expression, and X that is not mostly empty")
+            raise ValueError("gradients need a kernel expression")
         return self._per_target(model.gradient(self._context(), X))
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -117,7 +117,7 @@ class Model:
 
     def gradient(self, context: Context, x: Array, function: Pointer = None) -> Array:
         """The derivatives (m, d, t) of the predictions, or those that `function` gives."""
-        out = allocate(context, (len(x), x.shape[1] * self.target_count), [], "the gradients")
+        out = allocate(context, (x.shape[0], x.shape[1] * self.target_count), [], "the gradients")
         context.call(function or lib.mercer_model_gradient, self._pointer, view(x), view(out))
         return out.reshape(*x.shape, self.target_count)
 

@@ -200,14 +200,20 @@ mercer_status matrix_check_dense(mercer_context *context, const char *name, cons
     return matrix_check_input(context, name, a);
 }
 
+mercer_status matrix_check_shape(mercer_context *context, const char *name, Matrix a, int64_t rows,
+                                 int64_t columns) {
+    if (a.rows != rows || a.columns != columns)
+        return FAIL(context, MERCER_INVALID_ARGUMENT,
+                    "%s is %" PRId64 " x %" PRId64 ", but must be %" PRId64 " x %" PRId64, name,
+                    a.rows, a.columns, rows, columns);
+    return MERCER_OK;
+}
+
 mercer_status matrix_check_output(mercer_context *context, const char *name, const Matrix *a,
                                   int64_t rows, int64_t columns) {
     TRY(refuse_sparse(context, name, a));
     TRY(matrix_check_view(context, name, a));
-    if (a->rows != rows || a->columns != columns)
-        return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "%s is %" PRId64 " x %" PRId64 ", but must be %" PRId64 " x %" PRId64, name,
-                    a->rows, a->columns, rows, columns);
+    TRY(matrix_check_shape(context, name, *a, rows, columns));
     if ((rows > 1 && columns > 0 && a->row_stride == 0) ||
         (columns > 1 && rows > 0 && a->column_stride == 0))
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has a stride of 0", name);

@@ -142,6 +142,9 @@ mercer_status matrix_check_input(mercer_context *context, const char *name, cons
 /* The same, for an argument other than rows of data: it must be dense. */
 mercer_status matrix_check_dense(mercer_context *context, const char *name, const Matrix *a);
 
+mercer_status matrix_check_shape(mercer_context *context, const char *name, Matrix a, int64_t rows,
+                                 int64_t columns);
+
 /* Checks an argument: a well-formed dense view of the given shape. */
 mercer_status matrix_check_output(mercer_context *context, const char *name, const Matrix *a,
                                   int64_t rows, int64_t columns);

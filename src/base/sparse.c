@@ -61,6 +61,19 @@ int64_t matrix_stored_count(Matrix a) {
     return matrix_is_sparse(a) ? stored_in_rows(a, select_all(a.rows)) : a.rows * a.columns;
 }
 
+int64_t matrix_nonzero_count(Matrix a) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < a.rows; i++)
+        FOR_NONZEROS (a, i, entry)
+            count++;
+    return count;
+}
+
+bool matrix_is_wide_and_thin(Matrix a) {
+    return a.columns > 4096 &&
+           10 * (double)matrix_nonzero_count(a) < (double)a.rows * (double)a.columns;
+}
+
 mercer_status sparse_begin(mercer_context *context, Arena *arena, int64_t rows, int64_t columns,
                            int64_t capacity, SparseBuilder *builder) {
     *builder = (SparseBuilder){0};
@@ -71,6 +84,21 @@ mercer_status sparse_begin(mercer_context *context, Arena *arena, int64_t rows, 
     ALLOCATE(context, arena, builder->offsets, rows + 1);
     builder->matrix = mercer_matrix_sparse(builder->values, MERCER_FLOAT64, builder->indices,
                                            builder->offsets, sizeof(int64_t), 0, columns);
+    return MERCER_OK;
+}
+
+mercer_status sparse_stack(mercer_context *context, Arena *arena, Matrix a, Matrix b,
+                           Matrix *both) {
+    SparseBuilder builder;
+    TRY(sparse_begin(context, arena, a.rows + b.rows, a.columns,
+                     matrix_nonzero_count(a) + matrix_nonzero_count(b), &builder));
+    for (int64_t i = 0; i < a.rows + b.rows; i++) {
+        Matrix row = i < a.rows ? matrix_rows(a, i, 1) : matrix_rows(b, i - a.rows, 1);
+        FOR_NONZEROS (row, 0, entry)
+            sparse_append(&builder, entry.column, entry.value);
+        sparse_end_row(&builder);
+    }
+    *both = builder.matrix;
     return MERCER_OK;
 }
 

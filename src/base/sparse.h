@@ -46,8 +46,18 @@ static inline bool matrix_next_nonzero(const Matrix *a, Entry *entry) {
 #define FOR_NONZEROS(a, row, entry)                                                                \
     for (Entry entry = matrix_row_start(a, row); matrix_next_nonzero(&(a), &(entry));)
 
+int64_t matrix_nonzero_count(Matrix a);
+
 /* The entries that the view spans in memory: for a sparse one, at least its non-zeros. */
 int64_t matrix_stored_count(Matrix a);
+
+/* Whether the rows are like counts of words, however they are stored: over 4,096 columns, with
+ * under a tenth of the entries not 0. Such data is neither centred nor given a length per column.
+ */
+bool matrix_is_wide_and_thin(Matrix a);
+
+/* The rows of a and then those of b, as a sparse matrix. */
+mercer_status sparse_stack(mercer_context *context, Arena *arena, Matrix a, Matrix b, Matrix *both);
 
 /* A float64 sparse matrix that is written a row at a time, from left to right. */
 typedef struct SparseBuilder {

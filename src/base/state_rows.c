@@ -28,10 +28,7 @@ mercer_status state_add_rows(mercer_context *context, Arena *arena, State *state
         matrix_copy(rows, *copy);
         return MERCER_OK;
     }
-    int64_t count = 0;
-    for (int64_t i = 0; i < rows.rows; i++)
-        FOR_NONZEROS (rows, i, entry)
-            count++;
+    int64_t count = matrix_nonzero_count(rows);
     PartNames names = part_names(name);
     Matrix values, indices, offsets;
     TRY(state_add_array(context, state, names.values, 1, count, &values));

@@ -1,5 +1,6 @@
 #include "model/expansion.h"
 
+#include "base/sparse.h"
 #include "gram/gradients.h"
 #include "kernel/coordinates.h"
 
@@ -9,10 +10,25 @@ enum {
     GRADIENT_BLOCK = 4096 /* rows */
 };
 
+static mercer_status divide_nonzeros(mercer_context *context, Arena *arena,
+                                     const double *deviations, Matrix *x) {
+    SparseBuilder builder;
+    TRY(sparse_begin(context, arena, x->rows, x->columns, matrix_stored_count(*x), &builder));
+    for (int64_t i = 0; i < x->rows; i++) {
+        FOR_NONZEROS (*x, i, entry)
+            sparse_append(&builder, entry.column, entry.value / deviations[entry.column]);
+        sparse_end_row(&builder);
+    }
+    *x = builder.matrix;
+    return matrix_check_input(context, "x, once standardised,", x);
+}
+
 mercer_status standardise_rows(mercer_context *context, Arena *arena, Matrix means,
                                Matrix deviations, Matrix *x) {
     const double *mean = means.data;
     const double *deviation = deviations.data;
+    if (matrix_is_sparse(*x) && matrix_nonzero_count(means) == 0)
+        return divide_nonzeros(context, arena, deviation, x);
     TRY(matrix_duplicate(context, arena, *x, x));
     for (int64_t i = 0; i < x->rows; i++) {
         double *row = matrix_address(*x, i, 0);
@@ -31,13 +47,20 @@ static mercer_status add_standardisation(mercer_context *context, Arena *arena, 
     for (int64_t j = 0; j < x->columns; j++)
         if (matrix_get(deviations, 0, j) == 0)
             matrix_set(deviations, 0, j, 1);
+    if (matrix_is_wide_and_thin(*x))
+        matrix_fill(means, 0);
     return standardise_rows(context, arena, means, deviations, x);
+}
+
+bool scales_each_column(mercer_scaling scaling, Matrix x) {
+    return scaling == MERCER_SCALE_AUTO && !matrix_is_wide_and_thin(x);
 }
 
 mercer_status expansion_scale(mercer_context *context, Arena *arena, State *state,
                               const mercer_kernel *kernel, const mercer_dataset *data,
                               mercer_scaling scaling, KernelData *seen) {
-    *seen = (KernelData){data->x, data->weights, data->column_names, scaling == MERCER_SCALE_AUTO};
+    *seen = (KernelData){data->x, data->weights, data->column_names,
+                         scales_each_column(scaling, data->x)};
     if (scaling != MERCER_SCALE_STANDARD)
         return MERCER_OK;
     if (kernel_is_precomputed(kernel))

@@ -18,6 +18,9 @@ extern const char *const SCALING_NAMES[];
 mercer_status standardise_rows(mercer_context *context, Arena *arena, Matrix means,
                                Matrix deviations, Matrix *x);
 
+/* Whether each omitted length is one per column. */
+bool scales_each_column(mercer_scaling scaling, Matrix x);
+
 typedef struct Expansion {
     const Program *program;
     Matrix points; /* the training rows as the kernel sees them */

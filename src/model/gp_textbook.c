@@ -72,16 +72,20 @@ mercer_status mercer_gp_cholesky(mercer_context *context, const mercer_model *mo
             return FAIL(context, MERCER_INVALID_ARGUMENT,
                         "row %" PRId64 " (counting from 0) has weight 0, so its noise is infinite",
                         i);
-    const Matrix *x = state_find_array(&model->state, "points");
     if (gp->expansion.precomputed) {
         TRY(matrix_check_input(context, "gram", gram));
         TRY(matrix_check_output(context, "gram", gram, n, n));
-        x = gram;
     }
     Posterior posterior = {0};
     Arena arena = {0};
-    mercer_status status =
-        arena_finish(&arena, factor_all(context, &arena, gp, *x, &posterior, *out));
+    Matrix x = gp->expansion.precomputed ? *gram : (Matrix){0};
+    mercer_status status = MERCER_OK;
+    if (!gp->expansion.precomputed)
+        status =
+            state_require_rows(context, &arena, &model->state, "points", model->column_count, &x);
+    if (status == MERCER_OK)
+        status = factor_all(context, &arena, gp, x, &posterior, *out);
+    arena_release(&arena);
     *jitter = posterior.jitter;
     return arena_finish(&posterior.arena, status);
 }

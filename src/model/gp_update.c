@@ -1,5 +1,6 @@
 /* Adding rows to a Gaussian process. A new point adds a row to the factor, and a repeat of an old
  * one lowers that one's noise. */
+#include "base/sparse.h"
 #include "model/gp.h"
 #include "solve/cholesky_update.h"
 
@@ -24,7 +25,7 @@ static bool is_among(const char *name, const char *const *names) {
 static mercer_status copy_arrays(mercer_context *context, const State *old, int64_t added,
                                  State *state) {
     for (const NamedArray *array = old->arrays; array < old->arrays + old->array_count; array++) {
-        if (is_among(array->name, MADE_AGAIN))
+        if (is_among(array->name, MADE_AGAIN) || strncmp(array->name, "points.", 7) == 0)
             continue;
         Matrix values = array->values, copy;
         int64_t extra = is_among(array->name, PER_ROW) ? added : 0;
@@ -54,15 +55,29 @@ static mercer_status copy_description(mercer_context *context, const mercer_mode
     return kernel_resolve(context, &state->arena, old->kernel, &shape, &model->kernel);
 }
 
-static mercer_status record_rows(mercer_context *context, const Gp *old, const mercer_dataset *data,
-                                 const double *row_noise, mercer_model *model) {
+/* The old points and x, stored as the old ones were. */
+static mercer_status record_points(mercer_context *context, Arena *arena, const State *old,
+                                   Matrix x, State *state, Matrix *points) {
+    TRY(state_require_rows(context, arena, old, "points", x.columns, points));
+    if (matrix_is_sparse(*points)) {
+        TRY(sparse_stack(context, arena, *points, x, points));
+        return state_add_rows(context, arena, state, "points", *points, points);
+    }
+    matrix_copy(x, last_rows(state, "points", x.rows));
+    *points = *state_find_array(state, "points");
+    return MERCER_OK;
+}
+
+static mercer_status record_rows(mercer_context *context, Arena *arena, const mercer_model *smaller,
+                                 const mercer_dataset *data, const double *row_noise,
+                                 mercer_model *model) {
+    const Gp *old = smaller->predictor;
     Matrix groups = last_rows(&model->state, "groups", data->x.rows);
     TRY(gp_record_rows(context, data, row_noise, &model->state));
     if (!old->expansion.precomputed) {
-        matrix_copy(data->x, last_rows(&model->state, "points", data->x.rows));
-        return gp_group_rows(context, &old->expansion.program, old->mean,
-                             *state_find_array(&model->state, "points"),
-                             *state_find_array(&model->state, "groups"));
+        Matrix points;
+        TRY(record_points(context, arena, &smaller->state, data->x, &model->state, &points));
+        return gp_group_rows(context, &old->expansion.program, old->mean, points, *state_find_array(&model->state, "groups"));
     }
     /* Without the old similarities, no row can be seen to repeat. */
     for (int64_t i = 0, next = old->expansion.rows.count; i < groups.rows; i++)
@@ -125,7 +140,7 @@ static mercer_status add_rows(mercer_context *context, Arena *arena, const merce
     bool updated = false;
     TRY(copy_description(context, old, data, model));
     TRY(copy_arrays(context, &old->state, data->x.rows, &model->state));
-    TRY(record_rows(context, old->predictor, data, row_noise, model));
+    TRY(record_rows(context, arena, old, data, row_noise, model));
     TRY(gp_read(context, model, &gp));
     if (!gp_suits_weights(model, gp))
         TRY(update_factor(context, arena, old->predictor, gp, data->x, &updated));
@@ -150,7 +165,7 @@ static mercer_status accept_rows(mercer_context *context, Arena *arena, const me
     }
     TRY(dataset_check(context, data));
     int64_t columns = model->column_count + (gp->expansion.precomputed ? data->x.rows : 0);
-    TRY(matrix_check_output(context, "x", &data->x, data->x.rows, columns));
+    TRY(matrix_check_shape(context, "x", data->x, data->x.rows, columns));
     return matrix_check_output(context, "y", &data->y, data->y.rows, model->target_count);
 }
 

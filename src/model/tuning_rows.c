@@ -1,6 +1,7 @@
 #include "model/tuning_rows.h"
 
 #include "base/random.h"
+#include "base/sparse.h"
 #include "model/repeats.h"
 
 #include <math.h>
@@ -122,6 +123,22 @@ static void replace_farthest(double *distances, int64_t *sets, int64_t size, dou
     sets[place] = set;
 }
 
+/* A walk along both rows' non-zeros. */
+static double squared_gap(Matrix x, int64_t a, int64_t b, const double *rates) {
+    Entry e = matrix_row_start(x, a), f = matrix_row_start(x, b);
+    bool more_e = matrix_next_nonzero(&x, &e), more_f = matrix_next_nonzero(&x, &f);
+    double sum = 0;
+    while (more_e || more_f) {
+        int64_t j = min_int64(more_e ? e.column : x.columns, more_f ? f.column : x.columns);
+        bool in_e = more_e && e.column == j, in_f = more_f && f.column == j;
+        double gap = rates[j] * ((in_e ? e.value : 0) - (in_f ? f.value : 0));
+        sum += gap * gap;
+        more_e = in_e ? matrix_next_nonzero(&x, &e) : more_e;
+        more_f = in_f ? matrix_next_nonzero(&x, &f) : more_f;
+    }
+    return sum;
+}
+
 static mercer_status add_neighbours(mercer_context *context, Arena *arena, const Pool *pool,
                                     int64_t centre, int64_t size, const double *rates,
                                     Sample *sample) {
@@ -133,12 +150,7 @@ static mercer_status add_neighbours(mercer_context *context, Arena *arena, const
     for (int64_t k = 0; k < size; k++)
         distances[k] = INFINITY;
     for (int64_t set = 0; set < pool->sets.count; set++) {
-        int64_t row = first_row(pool, set);
-        double distance = 0;
-        for (int64_t j = 0; j < x.columns; j++) {
-            double gap = rates[j] * (matrix_get(x, row, j) - matrix_get(x, centre, j));
-            distance += gap * gap;
-        }
+        double distance = squared_gap(x, first_row(pool, set), centre, rates);
         /* Rounded, so that units do not break the ties on a grid. */
         distance = fminf((float)distance, FLT_MAX);
         if (distance < distances[0])

@@ -59,7 +59,8 @@ static mercer_status fit_kernel_map(mercer_context *context, Arena *arena, merce
         options.method = MERCER_FEATURES_NYSTROEM;
     TRY(options_accept(context, mercer_features_option_table(), basis->given.map_options, &options,
                        sizeof options));
-    KernelData seen = {data->x, data->weights, data->column_names, scale == MERCER_SCALE_AUTO};
+    KernelData seen = {data->x, data->weights, data->column_names,
+                       scales_each_column(scale, data->x)};
     if (basis->means.data)
         TRY(standardise_rows(context, arena, basis->means, basis->deviations, &seen.x));
     TRY(kernel_resolve(context, &model->state.arena, kernel, &seen, &kernel));
