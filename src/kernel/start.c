@@ -1,5 +1,7 @@
 #include "kernel/start.h"
 
+#include "base/sparse.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -30,7 +32,7 @@ static void start_lengths(const Survey *survey, const Term *term, const Paramete
     double varying = 0;
     for (int64_t j = 0; j < term_width(term, survey->data->x.columns); j++) {
         double deviation = survey->deviations[term_column(term, j)];
-        norm = l1 ? norm + deviation : hypot(norm, deviation);
+        norm = l1 || deviation == 0 ? norm + deviation : hypot(norm, deviation);
         varying += deviation != 0;
     }
     for (int64_t j = 0; j < parameter->count; j++) {
@@ -97,10 +99,19 @@ mercer_status survey_measure_spacings(mercer_context *context, Arena *arena, Sur
     ALLOCATE(context, arena, survey->spacings, x.columns);
     int64_t count = min_int64(x.rows, SPACING_SAMPLE);
     double sample[SPACING_SAMPLE];
+    /* Each column first counts its non-zeros, as most of a wide table's have few or none. */
+    for (int64_t i = 0; i < count; i++)
+        FOR_NONZEROS (x, i * x.rows / count, entry)
+            survey->spacings[entry.column]++;
     for (int64_t j = 0; j < x.columns; j++) {
-        for (int64_t i = 0; i < count; i++)
-            sample[i] = matrix_get(x, i * x.rows / count, j);
-        survey->spacings[j] = median_gap(sample, count) * ((double)count / (double)x.rows);
+        int64_t nonzeros = (int64_t)survey->spacings[j], found = 0;
+        for (int64_t i = 0; found < nonzeros; i++) {
+            sample[found] = matrix_get(x, i * x.rows / count, j);
+            found += sample[found] != 0;
+        }
+        if (found < count)
+            sample[found++] = 0;
+        survey->spacings[j] = median_gap(sample, found) * ((double)count / (double)x.rows);
     }
     return MERCER_OK;
 }

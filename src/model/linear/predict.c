@@ -1,6 +1,8 @@
 /* Opens a linear model, and evaluates it. */
 #include "model/linear/linear.h"
 
+#include <string.h>
+
 enum {
     SPREAD_ENTRIES = 1 << 20 /* of the features that error bars are computed for at once */
 };
@@ -43,8 +45,11 @@ static mercer_status open_linear(mercer_context *context, mercer_model *model) {
     TRY(open_optional(context, state, "row_space", size - 1, ANY_SIZE, &linear->row_space));
     TRY(open_optional(context, state, "noises", 1, targets, &linear->noises));
     if (!linear->noises.data) {
+        const char *solver = json_string_value(json_object_get(state->metadata, "solver"));
+        bool iterative = solver && strcmp(solver, ITERATIVE_METHOD) == 0;
         bool asked = !json_is_false(json_object_get(state->metadata, "error-bars"));
-        model->why_no_error_bars = json_is_true(json_object_get(state->metadata, "positive"))
+        model->why_no_error_bars = iterative ? "its sparse rows are too wide to factor"
+                                   : json_is_true(json_object_get(state->metadata, "positive"))
                                        ? "its weights are constrained"
                                    : asked
                                        ? "it leaves no degree of freedom for estimating the noise"

@@ -1,6 +1,6 @@
 #include "solve/least_squares/design.h"
 
-#include "base/selection.h"
+#include "base/sparse.h"
 
 enum {
     LEAST_CHUNK_ROWS = 2048,
@@ -9,6 +9,10 @@ enum {
     MOST_COMPUTED_ENTRIES = 1 << 25,
     SAMPLE_ROWS = 16
 };
+
+bool design_is_sparse(const Design *design) {
+    return !design->map && matrix_is_sparse(design->x) && matrix_is_wide_and_thin(design->x);
+}
 
 static int64_t chunk_height(const Design *design) {
     int64_t width = design->width + 1;
@@ -57,8 +61,28 @@ static mercer_status multiply_chunk(mercer_context *context, const Rows *chunk, 
     return rows_multiply(context, chunk, *m, matrix_rows(*out, first, chunk->x.rows));
 }
 
+/* The centre's share is taken once. Long sums keep the digits that it and a row have in common. */
+static void multiply_nonzeros(Matrix x, const double *centre, Matrix m, Matrix out) {
+    for (int64_t t = 0; t < m.columns; t++) {
+        long double at_origin = matrix_get(m, 0, t);
+        for (int64_t j = 0; centre && j < x.columns; j++)
+            if (centre[j] != 0)
+                at_origin -= (long double)centre[j] * matrix_get(m, 1 + j, t);
+        for (int64_t i = 0; i < x.rows; i++) {
+            long double sum = at_origin;
+            FOR_NONZEROS (x, i, entry)
+                sum += (long double)entry.value * matrix_get(m, 1 + entry.column, t);
+            matrix_set(out, i, t, (double)sum);
+        }
+    }
+}
+
 mercer_status design_multiply(mercer_context *context, const Design *design, const double *centre,
                               Matrix m, Matrix out) {
+    if (design_is_sparse(design)) {
+        multiply_nonzeros(design->x, centre, m, out);
+        return MERCER_OK;
+    }
     return design_pass(context, "applying the weights", design,
                        (Rows){.x_centre = centre, .intercept = true}, multiply_chunk,
                        (Matrix[]){m, out});

@@ -17,6 +17,9 @@ static inline Design design_of_columns(Matrix x) {
     return (Design){.x = x, .width = x.columns};
 }
 
+/* Whether the features are wide sparse rows, which should not be expanded. */
+bool design_is_sparse(const Design *design);
+
 /* Is given the chunk that starts at row `first`. */
 typedef mercer_status ChunkVisitor(mercer_context *context, const Rows *chunk, int64_t first,
                                    void *user);

@@ -55,6 +55,10 @@ mercer_status solve_within(mercer_context *context, Arena *arena, const LeastSqu
 mercer_status solve_dual(mercer_context *context, Arena *arena, const LeastSquares *problem,
                          Estimate *estimate);
 
+/* For sparse rows and given lambdas. Gives no factor, and no theta if it does not converge. */
+mercer_status solve_iteratively(mercer_context *context, Arena *arena, const LeastSquares *problem,
+                                Estimate *estimate);
+
 mercer_status solve_nonnegative(mercer_context *context, Arena *arena, const LeastSquares *problem,
                                 Estimate *estimate);
 

@@ -1,6 +1,9 @@
 #include "base/selection.h"
 #include "solve/least_squares/methods.h"
 
+/* Entries of a sparse design, zeros included, up to which it is worth expanding for a factor. */
+static const double MOST_EXPANDED = 0x1p24;
+
 /* Takes rows (f(inner centre), v) to rows (f(outer centre), basis v). */
 static mercer_status lift(mercer_context *context, Arena *arena, Matrix basis,
                           const double *inner_centre, Matrix *m) {
@@ -60,6 +63,12 @@ static mercer_status solve(mercer_context *context, Arena *arena, const LeastSqu
         TRY(summary_begin(context, arena, problem, &summary));
         return solve_within(context, arena, problem, summary.rows.x_centre, problem->prior,
                             estimate);
+    }
+    if (design_is_sparse(&problem->design) && problem->lambdas && !problem->wants_alpha &&
+        (double)problem->design.width * (double)problem->y.rows > MOST_EXPANDED) {
+        TRY(solve_iteratively(context, arena, problem, estimate));
+        if (estimate->theta.data)
+            return MERCER_OK;
     }
     return problem->design.width > problem->y.rows
                ? solve_dual(context, arena, problem, estimate)

@@ -29,6 +29,9 @@ typedef struct LeastSquares {
     bool wants_covariance; /* even where p > n */
 } LeastSquares;
 
+/* The method for wide sparse rows, which gives no covariance. */
+#define ITERATIVE_METHOD "conjugate gradients"
+
 typedef struct TargetFit {
     double lambda, intercept;
 
