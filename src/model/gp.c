@@ -1,5 +1,6 @@
 /* Fitting a Gaussian process: its options, its tuning, and the record of its data. */
 #include "model/gp.h"
+#include "base/sparse.h"
 
 #include "base/options.h"
 #include "gram/symmetry.h"
@@ -185,7 +186,9 @@ static mercer_status record_tuning(mercer_context *context, const Fit *fit, cons
     TRY(state_set(context, state, "loo_coverage95", number_or_null(tuning->loo_coverage95)));
     if (tuning->note)
         TRY(model_add_note(context, fit->model, "%s", tuning->note));
-    return fit->precomputed ? MERCER_OK : record_relevance(context, fit, tuning);
+    if (fit->precomputed || matrix_is_wide_and_thin(fit->seen.x))
+        return MERCER_OK;
+    return record_relevance(context, fit, tuning);
 }
 
 static mercer_status record_data(mercer_context *context, Arena *arena, Fit *fit,

@@ -77,7 +77,8 @@ static mercer_status record_rows(mercer_context *context, Arena *arena, const me
     if (!old->expansion.precomputed) {
         Matrix points;
         TRY(record_points(context, arena, &smaller->state, data->x, &model->state, &points));
-        return gp_group_rows(context, &old->expansion.program, old->mean, points, *state_find_array(&model->state, "groups"));
+        return gp_group_rows(context, &old->expansion.program, old->mean, points,
+                             *state_find_array(&model->state, "groups"));
     }
     /* Without the old similarities, no row can be seen to repeat. */
     for (int64_t i = 0, next = old->expansion.rows.count; i < groups.rows; i++)
