@@ -10,6 +10,7 @@
 #include <mercer/model.h>
 #include <mercer/options.h>
 
+/* Data with over 4,096 columns and over nine zeros in ten is not centred, and gets one length. */
 typedef enum mercer_scaling {
     MERCER_SCALE_AUTO,     /* raw columns; an omitted length follows each column's own spread */
     MERCER_SCALE_STANDARD, /* the kernel sees columns of mean 0 and standard deviation 1 */

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
-from mercer._arrays import Array, Table, as_matrix, borrow, column_names, view
+from mercer._arrays import Array, Table, as_matrix, as_rows, borrow, column_names, view
 from mercer._binding import Context, Pointer, decode, lib, make_options
 from mercer._kernel import BlockFunction, Kernel, resolve
 
@@ -97,7 +97,7 @@ def check_kernel(
         if X is not None:
             raise ValueError("X is for checking a kernel, but K is a matrix")
         return KernelCheck(partial(_run, None, as_matrix(K, "K"), settings, seed, n_jobs))
-    kernel, x = Kernel(K), None if X is None else as_matrix(X, "X")
+    kernel, x = Kernel(K), None if X is None else as_rows(X, "X")
     if x is not None and (names := column_names(X)):
         kernel = resolve(kernel, x, names)
     return KernelCheck(partial(_run, kernel, x, settings, seed, n_jobs))
