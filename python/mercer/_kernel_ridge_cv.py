@@ -142,7 +142,7 @@ class KernelRidgeCV(KernelRidge):
     def _trial_gammas(self, trials: Array) -> Array:
         if self._gammas is None:
             return trials[:, _PARAMETER]
-        return self._gammas[trials[:, _INDEX].astype(int)]
+        return np.asarray(self._gammas[trials[:, _INDEX].astype(int)])
 
     def _kernels(self, X: Table, names: list[str] | None) -> list[Kernel]:
         gammas = _grid("gammas", self.gammas)

@@ -53,7 +53,7 @@ static mercer_status report_progress(mercer_context *context, const Trials *tria
 mercer_status trials_add(mercer_context *context, Trials *trials, int64_t step, int64_t place) {
     const Sample *sample = &trials->sample;
     TRY(report_progress(context, trials));
-    if (!trials->opened.newest || trials->last->step != step)
+    if (!trials->last || trials->last->step != step)
         TRY(open_step(context, trials, step));
     if (!trials->errors)
         ALLOCATE(context, trials->arena, trials->errors, sample->targets.count);
