@@ -4,7 +4,7 @@ add_executable(mercer_cli
 target_sources(mercer_cli PRIVATE results.c sample.c)
 target_sources(mercer_cli PRIVATE check.c matrices.c repair.c)
 target_sources(mercer_cli PRIVATE features.c)
-target_sources(mercer_cli PRIVATE indices.c)
+target_sources(mercer_cli PRIVATE export.c indices.c svm_flags.c svm_scale.c svm_tools.c)
 target_link_libraries(mercer_cli PRIVATE mercer PkgConfig::JANSSON m)
 set_target_properties(mercer_cli PROPERTIES
   OUTPUT_NAME mercer RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -37,6 +37,7 @@ typedef enum FlagId {
     FLAG_PRIOR_COV,
     FLAG_BASIS,
     FLAG_COVARIANCE,
+    FLAG_LIBSVM,
     FLAG_ENCODING,
     FLAG_THREADS,
     FLAG_DEVICE,
@@ -76,6 +77,7 @@ typedef struct Command {
     FlagUse flags[MAX_OWN_FLAGS]; /* ends with a NULL help */
     const mercer_option *(*option_table)(void); /* or NULL */
     void (*init)(CommandOptions *options);
+    const char *libsvm_flags; /* their help, for a command that parses them itself; or NULL */
 } Command;
 
 typedef union ModelOptions {
@@ -117,6 +119,12 @@ void run_gram(Job *job);
 void run_check(Job *job);
 void run_repair(Job *job);
 void run_features(Job *job);
+void run_export(Job *job);
+void run_svm_train(Job *job);
+void run_svm_predict(Job *job);
+void run_svm_scale(Job *job);
+
+extern const char SVM_TRAIN_FLAGS[], SVM_PREDICT_FLAGS[], SVM_SCALE_FLAGS[];
 
 void init_cv(CommandOptions *options);
 void init_check(CommandOptions *options);

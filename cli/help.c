@@ -45,7 +45,7 @@ static void print_options(const mercer_option *table, const void *defaults) {
 static void print_overview(void) {
     puts("Kernel methods on tables.\n\nUsage: mercer COMMAND [OPTIONS]\n\nCommands:");
     for (const Command *command = COMMANDS; command->name; command++)
-        printf("  %-9s %s\n", command->name, command->summary);
+        printf("  %-11s %s\n", command->name, command->summary);
     puts("\nExamples:");
     for (const Command *command = COMMANDS; command->name; command++)
         printf("  %s\n", command->example);
@@ -60,6 +60,11 @@ void print_help(const Command *command) {
     }
     printf("%s.\n\nUsage: mercer %s %s [OPTIONS]\n", command->summary, command->name,
            command->usage);
+    if (command->libsvm_flags) {
+        printf("\n%s\nIt also takes --threads N, --memory SIZE and --seed N.\n\nExample:\n  %s\n",
+               command->libsvm_flags, command->example);
+        return;
+    }
     if (command->flags[0].help) {
         putchar('\n');
         print_flags(command, 0, FLAG_ENCODING);
@@ -78,8 +83,9 @@ void print_help(const Command *command) {
     if (command->reads_tables) {
         mercer_table_options defaults;
         mercer_table_options_init(&defaults, sizeof defaults);
-        puts("\nDATA is CSV or .npy, plain or gzipped. COLS are names, zero-based indices or "
-             "ranges\nsuch as 0-7, with commas between. Where the layout is not found by itself:");
+        puts("\nDATA is CSV, .npy or in LIBSVM's format, plain or gzipped. COLS are "
+             "names,\nzero-based indices or ranges such as 0-7, with commas between.\nWhere the "
+             "layout is not found by itself:");
         print_options(mercer_table_option_table(), &defaults);
         print_flags(command, FLAG_ENCODING, FLAG_THREADS);
     }

@@ -27,6 +27,9 @@ static void release(Job *job) {
     mercer_encoding_destroy(job->encoding);
     mercer_model_destroy(job->model);
     mercer_check_destroy(job->check);
+    mercer_libsvm_data_destroy(job->libsvm_data);
+    mercer_libsvm_model_destroy(job->libsvm_model);
+    mercer_libsvm_ranges_destroy(job->libsvm_ranges);
     mercer_context_destroy(job->context);
     json_decref(job->report);
     while (job->allocations) {

@@ -9,6 +9,7 @@
 
 struct Job {
     const Command *command;
+    char **arguments; /* after the command's name */
     const char *operands[MAX_OPERANDS];
     int operand_count;
     const char *flags[FLAG_COUNT]; /* NULL if not given; "" for a switch that was */
@@ -23,6 +24,9 @@ struct Job {
     mercer_encoding *encoding;
     mercer_model *model;
     mercer_check *check;
+    mercer_libsvm_data *libsvm_data;
+    mercer_libsvm_model *libsvm_model;
+    mercer_libsvm_ranges *libsvm_ranges;
     mercer_output *output;
     json_t *report;
     union Allocation *allocations;

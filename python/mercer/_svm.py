@@ -87,7 +87,8 @@ class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
             places = self.decision_function(X).argmax(axis=1)
         else:
             labels = self._evaluate(lib.mercer_model_predict, X, 1)[:, 0]
-            places = self._labels.searchsorted(labels)
+            order = self._labels.argsort()  # a LIBSVM model has them in any order
+            places = order[self._labels.searchsorted(labels, sorter=order)]
         return np.asarray(self.classes_[places])
 
     def decision_function(self, X: Table) -> Array:

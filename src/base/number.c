@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #ifdef __APPLE__
@@ -237,4 +238,12 @@ int number_format(double value, char text[NUMBER_CAPACITY]) {
         out = value == 0 ? put(out, "0", 1) : put_positive(out, fabs(value));
     *out = '\0';
     return (int)(out - text);
+}
+
+int number_round(double value, int digits, char text[NUMBER_CAPACITY]) {
+    prepare();
+    locale_t callers = uselocale(c_locale); /* for this thread alone */
+    int length = snprintf(text, NUMBER_CAPACITY, "%.*g", digits, value);
+    uselocale(callers);
+    return length;
 }

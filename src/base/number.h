@@ -17,4 +17,7 @@ const char *number_scan(const char *text, const char *limit, char mark, double *
 /* Writes a short text that parses back to exactly `value`, and returns its length. */
 int number_format(double value, char text[NUMBER_CAPACITY]);
 
+/* printf's %.*g in the C locale, for up to 17 digits. */
+int number_round(double value, int digits, char text[NUMBER_CAPACITY]);
+
 #endif

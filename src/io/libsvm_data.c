@@ -66,6 +66,10 @@ mercer_status line_fail(mercer_context *context, const Line *line, const char *w
                    line->at);
 }
 
+mercer_status line_finish(mercer_context *context, const Line *line) {
+    return line_is_empty(line) ? MERCER_OK : line_fail(context, line, "the end of the line");
+}
+
 bool line_take_word(Line *line, const char *word) {
     const char *end = word_end(line);
     size_t length = strlen(word);

@@ -8,6 +8,12 @@
 
 #include <mercer/libsvm.h>
 
+/* The significant digits that LIBSVM writes. */
+enum {
+    FEW_DIGITS = 6,
+    MANY_DIGITS = 17
+};
+
 /* What is left of a line, without its comment. It starts at a word, unless it is empty. */
 typedef struct Line {
     const Source *source;
@@ -34,7 +40,10 @@ mercer_status line_take_number(mercer_context *context, Line *line, const char *
 mercer_status line_take_whole(mercer_context *context, Line *line, const char *what, int64_t least,
                               int64_t most, int64_t *value);
 
-/* Fails, quoting the next word, with "`what` should be here". */
+/* Fails unless nothing is left. */
+mercer_status line_finish(mercer_context *context, const Line *line);
+
+/* Fails, saying that `what` was expected, and quoting the next word. */
 mercer_status line_fail(mercer_context *context, const Line *line, const char *what);
 
 /* Start as `LibsvmRows rows = {0}`. Zeros are not stored. */
@@ -59,6 +68,11 @@ Matrix libsvm_rows_matrix(const LibsvmRows *rows);
 
 static inline Matrix libsvm_rows_labels(const LibsvmRows *rows) {
     return mercer_matrix_float64((const double *)rows->leading.bytes, rows->count, 1);
+}
+
+/* With a precomputed kernel, index 0 holds the number of a training row. */
+static inline bool libsvm_is_row_number(double number, int64_t rows) {
+    return number >= 1 && number <= (double)rows && number == (double)(int64_t)number;
 }
 
 void libsvm_rows_release(LibsvmRows *rows);

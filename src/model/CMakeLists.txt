@@ -9,4 +9,5 @@ target_sources(mercer_objects PRIVATE
   svm_predict.c svm_probability.c tuning.c tuning_block.c tuning_flats.c tuning_literal.c
   tuning_rows.c tuning_search.c tuning_starts.c)
 add_subdirectory(linear)
-target_sources(mercer_objects PRIVATE libsvm_table.c)
+target_sources(mercer_objects PRIVATE
+  libsvm_export.c libsvm_import.c libsvm_table.c libsvm_train.c libsvm_validate.c)

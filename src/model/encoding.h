@@ -60,6 +60,9 @@ static inline int64_t encoding_width(const Encoding *encoding, int64_t column) {
 /* Whether feature j is the number in column j, for every j. */
 bool encoding_keeps_columns(const Encoding *encoding);
 
+/* Whether it transforms a column, or takes some values for wild. */
+bool encoding_changes_numbers(const Encoding *encoding);
+
 /* One feature, for the value in its column. */
 double encoding_value(const Encoding *encoding, const Feature *feature, double x);
 

@@ -48,7 +48,7 @@ bool encoding_keeps_columns(const Encoding *encoding) {
     return encoding->feature_count == encoding->column_count;
 }
 
-static bool changes_numbers(const Encoding *encoding) {
+bool encoding_changes_numbers(const Encoding *encoding) {
     for (int64_t k = 0; k < encoding->feature_count; k++)
         if (encoding->features[k].scale > 0 || encoding->features[k].high < DBL_MAX)
             return true;
@@ -70,7 +70,7 @@ mercer_status encoding_apply(mercer_context *context, Arena *arena, const Encodi
                              Matrix x, Matrix *features) {
     int64_t width = encoding->feature_count, row, column;
     *features = x;
-    if (encoding_keeps_columns(encoding) && !changes_numbers(encoding) &&
+    if (encoding_keeps_columns(encoding) && !encoding_changes_numbers(encoding) &&
         !matrix_find_nonfinite(x, &row, &column))
         return MERCER_OK;
     TRY(mercer_context_check_memory(context, (double)x.rows * (double)width * sizeof(double),

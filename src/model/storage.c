@@ -1,6 +1,7 @@
 /* Saving and loading, to files and to memory. */
 #include "io/model_file.h"
 #include "kernel/kernel.h"
+#include "model/libsvm.h"
 #include "model/model.h"
 
 #include <errno.h>
@@ -98,6 +99,10 @@ mercer_status mercer_model_load(mercer_context *context, const char *path, merce
     FILE *stream = fopen(path, "rbe");
     struct stat facts;
     bool has_size = stream && fstat(fileno(stream), &facts) == 0 && S_ISREG(facts.st_mode);
+    if (has_size && libsvm_model_recognise(fileno(stream))) {
+        (void)fclose(stream);
+        return libsvm_load(context, path, model);
+    }
     mercer_status status = load(context, stream, has_size ? facts.st_size : ANY_SIZE, model);
     if (status != MERCER_OK)
         return FAIL(context, status, "cannot load '%.500s': %s", path, context->message);
