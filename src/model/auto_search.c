@@ -5,6 +5,7 @@
 #include "model/tuning_search.h"
 
 enum {
+    FEW_ROWS = 100,
     LEAST_SCOUTED = 400,
     MOST_SCOUTED = 1000,
     LEAST_TUNED = 1500,
@@ -150,7 +151,12 @@ static mercer_status try_forms(Searcher *searcher, int64_t first, int64_t end, b
     *won = false;
     if (set_forms(searcher->columns, first, end, unskewed) == 0)
         return MERCER_OK;
-    TRY(challenge(searcher, best->shape, true, unskewed ? CHANGE_COST : -CHANGE_COST, best, won));
+    double margin = unskewed ? CHANGE_COST : -CHANGE_COST;
+    TRY(challenge(searcher, best->shape, true, margin, best, won));
+    /* A length that suited a column's crowded end may have no slope to climb once that end is
+     * spread out, unless many rows still lie within it. */
+    if (!*won && unskewed && best->tuning.rows <= FEW_ROWS)
+        TRY(challenge(searcher, best->shape, false, margin, best, won));
     if (!*won)
         set_forms(searcher->columns, first, end, !unskewed);
     return MERCER_OK;
