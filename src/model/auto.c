@@ -237,6 +237,8 @@ static mercer_status run(Fit *fit, const mercer_kernel *kernel, const mercer_dat
     TRY(amend_report(fit, open && !choice.shape.per_column));
     TRY(auto_validate(context, fit->model, &fit->data, calibrate && isnan(fit->options.noise),
                       choice.freedom));
+    TRY(auto_note_wild_targets(context, &fit->arena, fit->data.y, fit->data.target_names,
+                               &fit->model->state));
     return encoding_record(context, fit->encoding, &fit->model->state);
 }
 

@@ -48,6 +48,10 @@ mercer_status auto_columns_begin(mercer_context *context, Arena *arena, Encoding
 /* Puts a feature in one of its forms, in the map and in x. */
 void auto_columns_set(const Columns *columns, int64_t feature, bool unskewed);
 
+/* Notes the targets that are wild in the same sense. They stay in the fit. */
+mercer_status auto_note_wild_targets(mercer_context *context, Arena *arena, Matrix y,
+                                     const char *const *names, State *state);
+
 /* auto_search.c */
 
 typedef struct Choice {

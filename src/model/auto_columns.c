@@ -1,5 +1,6 @@
 /* What each column's own values suggest: its unit, what is wild for it, and how to unskew it. All
  * of these follow the column's units and origin. */
+#include "io/cell.h"
 #include "model/auto.h"
 
 enum {
@@ -135,4 +136,29 @@ mercer_status auto_columns_begin(mercer_context *context, Arena *arena, Encoding
         TRY(progress_report(context, (double)k / (double)map->feature_count));
     }
     return matrix_check_input(context, "x, once scaled,", &columns->x);
+}
+
+mercer_status auto_note_wild_targets(mercer_context *context, Arena *arena, Matrix y,
+                                     const char *const *names, State *state) {
+    double *values, example = 0;
+    int64_t count = 0, target = 0;
+    ALLOCATE(context, arena, values, y.rows);
+    for (int64_t j = y.columns - 1; j >= 0; j--) {
+        for (int64_t i = 0; i < y.rows; i++)
+            values[i] = matrix_get(y, i, j);
+        sort_numbers(values, y.rows);
+        Sorted tame = tame_part((Sorted){values, y.rows});
+        if (tame.count == y.rows)
+            continue;
+        count += y.rows - tame.count;
+        example = values[tame.values > values ? 0 : y.rows - 1];
+        target = j;
+    }
+    if (count == 0)
+        return MERCER_OK;
+    const char *name = names ? names[target] : "y";
+    return state_add_note(context, state,
+                          "Targets far beyond the others were fitted as given: %" PRId64
+                          ", such as %g in '%.*s'. If they are mistakes, they spoil the fit.",
+                          count, example, cell_excerpt(name), name);
 }
