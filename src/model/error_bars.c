@@ -1,7 +1,7 @@
 /* Error bars, from the variances that a kind of model supplies. */
 #include "base/student.h"
 #include "model/encoding.h"
-#include "model/model.h"
+#include "model/gp.h"
 
 #include <math.h>
 
@@ -55,9 +55,7 @@ static mercer_status widen(mercer_context *context, Arena *arena, const mercer_m
         for (int64_t j = 0; j < model->target_count; j++) {
             int64_t i = selected(rows, k);
             double gap = matrix_get(literal.mean, k, j) - matrix_get(spread->mean, i, j);
-            double variance = matrix_get(literal.function_variance, k, j) + gap * gap;
-            variance = fmax(variance, matrix_get(spread->function_variance, i, j));
-            matrix_set(spread->function_variance, i, j, fmin(variance, DBL_MAX));
+            spread_raise(spread, i, j, matrix_get(literal.function_variance, k, j) + gap * gap);
         }
     }
     return MERCER_OK;
@@ -68,6 +66,8 @@ mercer_status model_predict_spread(mercer_context *context, Arena *arena, const 
     Matrix accepted;
     TRY(model_accept_input(context, arena, model, &x, &accepted));
     TRY(find_spread(context, arena, model, accepted, spread));
+    if (model->encoding && model->kind == &GP_KIND)
+        TRY(gp_widen_for_gaps(context, arena, model, x, accepted, spread));
     return model->encoding ? widen(context, arena, model, x, spread) : MERCER_OK;
 }
 

@@ -238,6 +238,13 @@ mercer_status gp_check_query(mercer_context *context, const mercer_model *model,
 mercer_status gp_predict_spread(mercer_context *context, const mercer_model *model, Matrix x,
                                 const Spread *out);
 
+/* gp_gaps.c */
+
+/* For a model with an encoding, a caller's x and its features: raises the function's variance in
+ * the rows where a value had to be guessed. */
+mercer_status gp_widen_for_gaps(mercer_context *context, Arena *arena, const mercer_model *model,
+                                Matrix x, Matrix features, const Spread *spread);
+
 /* gp_hold_out.c */
 
 mercer_status gp_hold_out(mercer_context *context, Arena *arena, const mercer_model *model,

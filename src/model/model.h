@@ -156,6 +156,12 @@ mercer_status model_differentiate(mercer_context *context, const mercer_model *m
 mercer_status model_predict_spread(mercer_context *context, Arena *arena, const mercer_model *model,
                                    Matrix x, Spread *spread);
 
+/* Makes the function's variance at least this. */
+static inline void spread_raise(const Spread *spread, int64_t i, int64_t j, double variance) {
+    variance = fmax(variance, matrix_get(spread->function_variance, i, j));
+    matrix_set(spread->function_variance, i, j, fmin(variance, DBL_MAX));
+}
+
 /* Rounding may leave a variance just below 0. */
 static inline double spread_std_f(const Spread *spread, int64_t i, int64_t j) {
     return sqrt(fmax(matrix_get(spread->function_variance, i, j), 0));
