@@ -8,6 +8,7 @@
 
 enum {
     ROWS_PER_PAIR = 24, /* with fewer, the dense decomposition is the quicker */
+    CHEAP_ROWS = 700,   /* up to here, a product costs less than the Ritz pairs do */
     ROUGH_ROWS = 1500,  /* from here on, products cost enough to be worth making in float32 */
     ROUGH_PASSES = 40,
     MOST_PASSES = 1000
@@ -136,7 +137,8 @@ mercer_status principal_find(mercer_context *context, Arena *arena, const Progra
     /* By n products, the dense decomposition would have been done. */
     KrylovGoal goal = {.tolerance = TOLERANCE,
                        .noise = spectral_noise(n, trace),
-                       .most_passes = can_decompose ? n / count : MOST_PASSES};
+                       .most_passes = can_decompose ? n / count : MOST_PASSES,
+                       .cheap = n <= CHEAP_ROWS};
     if (few)
         TRY(iterate(context, arena, program, x, &centred, goal, pairs));
     if (!few || (!pairs->converged && can_decompose))

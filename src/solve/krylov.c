@@ -189,6 +189,22 @@ static mercer_status take_residuals(mercer_context *context, const Space *s, Kry
     return MERCER_OK;
 }
 
+/* Plain Lanczos steps, by the images of the last `count` vectors. */
+static mercer_status fill(mercer_context *context, Space *s, int64_t count, int64_t *passes) {
+    const Backend *backend = s->a->backend;
+    int64_t n = s->a->size;
+    while (count > 0 && s->size + count <= s->basis.rows) {
+        Matrix rows = mercer_matrix_float64(s->made, count, n);
+        TRY(backend->copy(context, matrix_rows(s->images, s->size - count, count), rows));
+        for (int64_t i = 0; i < count; i++)
+            normalise(s->made + i * n, n);
+        TRY(backend->copy(context, rows, matrix_rows(s->block, 0, count)));
+        TRY(extend(context, s, &count));
+        *passes += count > 0;
+    }
+    return MERCER_OK;
+}
+
 static mercer_status start(mercer_context *context, Space *s, bool warm, Matrix vectors) {
     int64_t n = vectors.columns;
     Matrix rows = mercer_matrix_float64(s->made, vectors.rows, n);
@@ -216,14 +232,16 @@ static mercer_status iterate(mercer_context *context, Arena *arena, const Operat
     TRY(progress_within(context, whole, 0, 0));
     TRY(start(context, &s, goal.warm, pairs->vectors));
     double first_excess = 0;
-    int64_t open = 1;
-    for (int64_t pass = 1; open > 0; pass++) {
+    int64_t open = s.size, last_pass = pairs->passes + goal.most_passes;
+    while (open > 0) {
         double excess;
+        if (goal.cheap)
+            TRY(fill(context, &s, open, &pairs->passes));
         TRY(find_ritz_pairs(context, &s, goal.least));
         TRY(take_residuals(context, &s, goal, pairs, &open, &excess));
         pairs->passes++;
         pairs->converged = open == 0 || s.size == a->size;
-        if (pairs->converged || pass >= goal.most_passes)
+        if (pairs->converged || pairs->passes >= last_pass)
             break;
         first_excess = fmax(first_excess, excess);
         double done = 1 - log(excess) / log(first_excess);

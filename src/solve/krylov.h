@@ -14,6 +14,7 @@ typedef struct KrylovGoal {
     double tolerance; /* of each residual |A v - value v|, as a share of its eigenvalue */
     double noise;     /* a residual this small has converged, whatever its eigenvalue */
     int64_t most_passes;
+    bool cheap; /* products cost less than Ritz pairs, so take those only when the space is full */
 } KrylovGoal;
 
 /* On the host. The caller provides the arrays. */
