@@ -225,9 +225,14 @@ static mercer_status create(mercer_context *context, const mercer_kernel *kernel
     Check *check = calloc(1, sizeof *check);
     if (!check)
         return FAIL(context, MERCER_OUT_OF_MEMORY, "out of memory");
-    check->result = (mercer_check){.proven = true, .summary = check->summary, .row = -1,
-                                   .column = -1, .value = NAN, .tolerance = NAN,
-                                   .min_eigenvalue = NAN, .max_eigenvalue = NAN};
+    check->result = (mercer_check){.proven = true,
+                                   .summary = check->summary,
+                                   .row = -1,
+                                   .column = -1,
+                                   .value = NAN,
+                                   .tolerance = NAN,
+                                   .min_eigenvalue = NAN,
+                                   .max_eigenvalue = NAN};
     Arena arena = {0};
     mercer_status status = arena_finish(&arena, run(context, &arena, check, kernel, x, &settings));
     if (status == MERCER_OK)

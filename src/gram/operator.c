@@ -79,10 +79,19 @@ static mercer_status create(mercer_context *context, Arena *arena, const Program
     return backend->copy(context, matrix_diagonal(gram->kept), host_diagonal);
 }
 
+mercer_status gram_operator_kept(mercer_context *context, Arena *arena, const Program *program,
+                                 Matrix x, Operator *k) {
+    TRY(progress_begin(context, "computing the kernel"));
+    TRY(create(context, arena, program, x, true, k));
+    return progress_end(context);
+}
+
 mercer_status gram_operator(mercer_context *context, Arena *arena, const Program *program, Matrix x,
                             Operator *k) {
+    if (worth_keeping(context, program, x))
+        return gram_operator_kept(context, arena, program, x, k);
     TRY(progress_begin(context, "computing the kernel"));
-    TRY(create(context, arena, program, x, worth_keeping(context, program, x), k));
+    TRY(create(context, arena, program, x, false, k));
     return progress_end(context);
 }
 

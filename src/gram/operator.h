@@ -10,6 +10,10 @@
 mercer_status gram_operator(mercer_context *context, Arena *arena, const Program *program, Matrix x,
                             Operator *k);
 
+/* The same, always kept: for many products with a K that is small enough to stay in the cache. */
+mercer_status gram_operator_kept(mercer_context *context, Arena *arena, const Program *program,
+                                 Matrix x, Operator *k);
+
 /* The same, for a caller that needs K only once or twice: it is never kept, and no stage of
  * progress begins. Also gives the float64 basis of x. */
 mercer_status gram_operator_computed(mercer_context *context, Arena *arena, const Program *program,

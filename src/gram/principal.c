@@ -8,6 +8,7 @@
 
 enum {
     ROWS_PER_PAIR = 24, /* with fewer, the dense decomposition is the quicker */
+    CACHED_ROWS = 400,  /* up to here, reading K back is quicker than computing it */
     CHEAP_ROWS = 700,   /* up to here, a product costs less than the Ritz pairs do */
     ROUGH_ROWS = 1500,  /* from here on, products cost enough to be worth making in float32 */
     ROUGH_PASSES = 40,
@@ -122,8 +123,10 @@ mercer_status principal_find(mercer_context *context, Arena *arena, const Progra
     ALLOCATE(context, arena, principal->means, n);
     ALLOCATE(context, arena, pairs->values, count);
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, count, n, &pairs->vectors));
+    bool can_decompose = mercer_context_check_memory(context, spectral_bytes(n), "K") == MERCER_OK;
+    bool keep = few && can_decompose && n <= CACHED_ROWS;
     Operator k;
-    TRY(gram_operator(context, arena, program, x, &k));
+    TRY((keep ? gram_operator_kept : gram_operator)(context, arena, program, x, &k));
     Centred centred = {&k, .means = principal->means};
 
     /* Rounding follows the norm of K before it is centred, which the trace bounds. */
@@ -133,7 +136,6 @@ mercer_status principal_find(mercer_context *context, Arena *arena, const Progra
     if (!isfinite(trace))
         return FAIL(context, MERCER_NUMERICAL_ERROR, "the eigenvalues of K overflow");
     TRY(progress_begin(context, "finding components"));
-    bool can_decompose = mercer_context_check_memory(context, spectral_bytes(n), "K") == MERCER_OK;
     /* By n products, the dense decomposition would have been done. */
     KrylovGoal goal = {.tolerance = TOLERANCE,
                        .noise = spectral_noise(n, trace),

@@ -82,7 +82,8 @@ static mercer_status survey_strips(mercer_context *context, Arena *arena, Matrix
         rules.roots[i] = sqrt(fmax(0, rounding_ceiling(rounding, matrix_get(k, i, i))));
         rules.inverses[i] = rules.roots[i] > 0 ? 1 / rules.roots[i] : 0;
     }
-#pragma omp parallel for schedule(dynamic) num_threads(context_threads(context, 8 * (double)(n * n)))
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(context_threads(context, 8 * (double)(n * n)))
     for (int64_t s = count - 1; s >= 0; s--)
         strips[s] = survey_strip(&rules, k, s * BLOCK);
     *survey = (PairSurvey){0};

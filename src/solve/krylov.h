@@ -19,8 +19,8 @@ typedef struct KrylovGoal {
 
 /* On the host. The caller provides the arrays. */
 typedef struct Eigenpairs {
-    double *values; /* from the end of the spectrum inwards */
-    Matrix vectors; /* one in each row, of length 1 */
+    double *values;  /* from the end of the spectrum inwards */
+    Matrix vectors;  /* one in each row, of length 1 */
     double residual; /* the largest */
     int64_t passes;
     bool converged;

@@ -277,7 +277,8 @@ static mercer_status balance(mercer_context *context, Arena *arena, const Regula
     ALLOCATE(context, arena, noise, n);
     ALLOCATE(context, arena, weights, n);
     /* The size of K's entries. Its diagonal may be 0, so the means of its rows count too. */
-    Matrix shares = mercer_matrix_float64(noise, n, 1), means = mercer_matrix_float64(weights, n, 1);
+    Matrix shares = mercer_matrix_float64(noise, n, 1),
+           means = mercer_matrix_float64(weights, n, 1);
     matrix_fill(shares, 1 / (double)n);
     TRY(map_apply(context, k->map, shares, means));
     double size = matrix_largest(means) + matrix_largest(mercer_matrix_float64(k->diagonal, n, 1));

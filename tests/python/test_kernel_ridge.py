@@ -270,13 +270,17 @@ def test_uneven_weights_cost_an_indefinite_kernel_no_digits(heavy, count, interc
     with pytest.warns(MercerWarning) as notes:
         model.fit(X, y, weights)
     assert ["indefinite" in str(note.message) for note in notes] == [True]
-    system = np.pad(np.tanh(X @ X.T - 1) + np.diag(0.1 / weights), (0, intercept), constant_values=1)
+    system = np.pad(
+        np.tanh(X @ X.T - 1) + np.diag(0.1 / weights), (0, intercept), constant_values=1
+    )
     system[60:, 60:] = 0
     expected = np.linalg.solve(system, np.pad(y, (0, intercept)))[:60]
     assert_allclose(model.dual_coef_, expected, atol=1e-10 * abs(expected).max())
 
 
-@pytest.mark.parametrize("kernel", ["poly(degree=2)", "poly(degree=9)", "poly(degree=3) + rbf(l=1)"])
+@pytest.mark.parametrize(
+    "kernel", ["poly(degree=2)", "poly(degree=9)", "poly(degree=3) + rbf(l=1)"]
+)
 def test_a_row_without_weight_may_hold_anything(kernel):
     X = np.random.default_rng(0).uniform(size=(20, 4))
     y, model = X[:, 0], KernelRidge(kernel=kernel)
