@@ -45,8 +45,8 @@ typedef struct Columns {
 mercer_status auto_columns_begin(mercer_context *context, Arena *arena, Encoding *map, Matrix table,
                                  mercer_scaling scaling, Columns *columns);
 
-/* Puts a feature in one of its forms, in the map and in x. */
-void auto_columns_set(const Columns *columns, int64_t feature, bool unskewed);
+/* Puts feature k in one of its forms, in the map and in x. */
+void auto_columns_set(const Columns *columns, int64_t k, bool unskewed);
 
 /* Notes the targets that are wild in the same sense. They stay in the fit. */
 mercer_status auto_note_wild_targets(mercer_context *context, Arena *arena, Matrix y,

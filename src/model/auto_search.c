@@ -11,6 +11,7 @@ enum {
     LEAST_TUNED = 1500,
     MOST_TUNED = 5000,
     FEW_COLUMNS = 3, /* in which rows lie close enough to show detail that a small sample hides */
+    DETAIL_STEPS = 8,
     MOST_LENGTHS = 256,       /* columns that can each have a length */
     MOST_PAIRED_LENGTHS = 64, /* and that can each have two */
     MOST_SINGLE_TRIALS = 8    /* skewed columns that are tried one by one */
@@ -49,6 +50,16 @@ static double cost_of(const Searcher *searcher, double freedom, int64_t rows) {
     return spare > 0 ? each * freedom * (double)rows / spare : INFINITY;
 }
 
+/* Gives the search the common blocks from `first` on, with the columns as they now are. */
+static mercer_status take_common(const Searcher *searcher, Arena *scratch, int first,
+                                 Search *search) {
+    search->span = (Span){searcher->progress, searcher->progress};
+    for (int b = first; b < searcher->common.block_count; b++)
+        TRY(pool_block(searcher->context, scratch, &search->pool, searcher->common.blocks[b].sets,
+                       &search->sample.blocks[search->sample.block_count++]));
+    return MERCER_OK;
+}
+
 /* Each tuning saw neighbourhoods of its own, so its evidence is found again on common ones. */
 static mercer_status compare_fairly(Searcher *searcher, Arena *scratch, Search *search,
                                     const Tuning *tuning, double *evidence) {
@@ -63,12 +74,9 @@ static mercer_status compare_fairly(Searcher *searcher, Arena *scratch, Search *
     *evidence = search->pool.sets.count == searcher->set_count ? tuning->log_evidence : -INFINITY;
     if (common->block_count == 1 || *evidence == -INFINITY)
         return MERCER_OK;
-    for (int b = 1; b < common->block_count; b++)
-        TRY(pool_block(context, scratch, &search->pool, common->blocks[b].sets,
-                       &search->sample.blocks[search->sample.block_count++]));
     Position position = {.theta = (double *)tuning->theta};
     BlockScore score;
-    search->span = (Span){searcher->progress, searcher->progress};
+    TRY(take_common(searcher, scratch, 1, search));
     TRY(search_evaluate(context, search, &position, &score));
     *evidence += position.value;
     return MERCER_OK;
@@ -185,6 +193,51 @@ static mercer_status choose_family(Searcher *searcher, Candidate *best) {
                : MERCER_OK;
 }
 
+/* What one term takes for noise may be detail. This start keeps that term, hands most of its noise
+ * to a second one, and scans the second's lengths from long to short. */
+static mercer_status start_in_noise(Searcher *searcher, const Candidate *single, Candidate *pair) {
+    mercer_context *context = searcher->context;
+    Search search;
+    Position probe = {0};
+    searcher->problem.kernel = pair->kernel;
+    TRY(search_begin(context, searcher->arena, &searcher->problem, &search));
+    TRY(take_common(searcher, searcher->arena, 0, &search));
+    ALLOCATE(context, searcher->arena, probe.theta, search.count);
+    double highest = -INFINITY, noise = single->tuning.noise;
+    for (int step = 1; step <= DETAIL_STEPS; step++) {
+        for (int64_t k = 0; k < search.count; k++) {
+            const FreeParameter *item = &search.items[k];
+            double theta = k < single->tuning.parameter_count - 1 ? single->tuning.theta[k]
+                           : search_is_noise(&search, k)          ? log(noise / 10)
+                           : item->role == ROLE_AMPLITUDE         ? log(noise)
+                                                                  : item->natural - step * log(3);
+            probe.theta[k] = search_clamp(&search, k, theta);
+        }
+        BlockScore score;
+        TRY(search_evaluate(context, &search, &probe, &score));
+        if (probe.value > highest) {
+            highest = probe.value;
+            pair->tuning.noise = search_noise(&search, probe.theta);
+            TRY(free_parameters_kernel(context, searcher->arena, &search.parameters, probe.theta,
+                                       &pair->tuning.kernel));
+        }
+    }
+    return MERCER_OK;
+}
+
+static mercer_status tune_pair(Searcher *searcher, Shape shape, const Candidate *single,
+                               Candidate *pair) {
+    TRY(tune(searcher, shape, NULL, pair));
+    if (searcher->columns->x.columns > FEW_COLUMNS || !searcher->problem.noise.fitted)
+        return MERCER_OK;
+    Candidate rival = *pair;
+    TRY(start_in_noise(searcher, single, &rival));
+    TRY(tune(searcher, shape, &rival, &rival));
+    if (rival.merit > pair->merit)
+        *pair = rival;
+    return MERCER_OK;
+}
+
 /* The best single term; and two, for a broad trend and finer detail. */
 static mercer_status scout(Searcher *searcher, Family family, Candidate *single, Candidate *pair) {
     int64_t width = searcher->columns->x.columns;
@@ -204,8 +257,9 @@ static mercer_status scout(Searcher *searcher, Family family, Candidate *single,
     TRY(choose_family(searcher, single));
     shape = (Shape){single->shape.first == FAMILY_RBF ? FAMILY_RBF : FAMILY_MATERN52,
                     FAMILY_MATERN32, single->shape.per_column};
-    return shape.per_column && width > MOST_PAIRED_LENGTHS ? MERCER_OK
-                                                           : tune(searcher, shape, NULL, pair);
+    return shape.per_column && width > MOST_PAIRED_LENGTHS
+               ? MERCER_OK
+               : tune_pair(searcher, shape, single, pair);
 }
 
 static int64_t clamp(int64_t count, int64_t least, int64_t most) {
