@@ -53,8 +53,8 @@ typedef struct DenseOperations {
     /* Overwrites the lower triangle of a with its Cholesky factor, if it is positive definite. */
     mercer_status (*factor)(mercer_context *context, Matrix a, bool *definite);
 
-    /* The same for a semi-definite float64 a, with its rows and columns taken in the host's `order`:
-     * that of the largest pivot left, for as long as this exceeds the tolerance. */
+    /* The same for a semi-definite float64 a, with its rows and columns taken in the host's
+     * `order`: that of the largest pivot left, for as long as this exceeds the tolerance. */
     mercer_status (*factor_pivoted)(mercer_context *context, Matrix a, double tolerance,
                                     int64_t *order, int64_t *rank);
 
@@ -107,8 +107,9 @@ typedef struct Backend {
      * block of K, on the device, with rows padded by finite numbers to BLOCK_ALIGNMENT. */
     mercer_status (*descend)(mercer_context *context, Matrix k, WorkingSet *set);
 
-    /* The sinks. x is y, or was prepared with y as its partner; if it is y, they use the symmetry.
-     * They report progress, and fail with MERCER_NUMERICAL_ERROR on a value that is not finite. */
+    /* The sinks. x is y, or was prepared with y as its partner, or the reverse unless K is
+     * precomputed. If x is y, they use the symmetry. They report progress, and fail with
+     * MERCER_NUMERICAL_ERROR on a value that is not finite. */
 
     /* The device's `out` = the block of K(x, y) that starts at (row, column). */
     mercer_status (*store)(mercer_context *context, const Points *x, const Points *y, int64_t row,

@@ -61,29 +61,33 @@ mercer_status gp_whole(mercer_context *context, const Gp *gp, bool prior, Part *
     return prior ? MERCER_OK : gp_posterior(context, gp, &part->posterior);
 }
 
-/* Leaves inverse(L) k in `explained`, and takes U' k from `added`. */
+/* Leaves inverse(L) k in `explained`, and takes U' k from `added`. The substitution is quicker if
+ * `explained` may have contiguous columns. */
 static mercer_status explain(mercer_context *context, Arena *arena, const Part *part, Matrix x,
-                             Projection *projection) {
+                             bool by_columns, Projection *projection) {
     const Backend *backend = part->basis->backend;
     const Cholesky *factor = &part->posterior->factor;
     const Points *points;
     Matrix k;
     TRY(mercer_context_check_memory(context, sizeof(double) * (double)x.rows * (double)factor->size,
                                     "the covariances with the training rows"));
-    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, factor->size,
-                        &projection->explained));
-    TRY(backend->stage(context, arena, projection->explained, &k));
+    Matrix host;
+    TRY(matrix_allocate(context, arena, MERCER_FLOAT64, by_columns ? factor->size : x.rows,
+                        by_columns ? x.rows : factor->size, &host));
+    projection->explained = by_columns ? matrix_transposed(host) : host;
+    TRY(backend->stage(context, arena, host, &k));
     TRY(backend->prepare(context, arena, part->basis->program, x, MERCER_FLOAT64,
                          part->basis->points, &points));
-    TRY(backend->store(context, points, part->basis->points, 0, 0, k));
+    const Points *sides[] = {points, part->basis->points};
+    TRY(backend->store(context, sides[by_columns], sides[!by_columns], 0, 0, k));
     TRY(host_multiply(context, -1, projection->explained, part->posterior->likelihood.u, 1,
                       projection->added));
-    TRY(cholesky_substitute(context, factor, false, matrix_transposed(k)));
-    return backend->copy(context, k, projection->explained);
+    TRY(cholesky_substitute(context, factor, false, by_columns ? k : matrix_transposed(k)));
+    return backend->copy(context, k, host);
 }
 
-mercer_status gp_project(mercer_context *context, Arena *arena, const Part *part, Matrix x,
-                         Projection *projection) {
+static mercer_status project(mercer_context *context, Arena *arena, const Part *part, Matrix x,
+                             bool by_columns, Projection *projection) {
     const Gp *gp = part->gp;
     *projection = (Projection){.explained.rows = x.rows, .added.rows = x.rows};
     if (!part->posterior)
@@ -97,7 +101,12 @@ mercer_status gp_project(mercer_context *context, Arena *arena, const Part *part
                 : gp_trend(context, arena, gp->mean, gp->expansion.centres, x, &terms));
         TRY(host_multiply(context, 1, terms, t, 0, projection->added));
     }
-    return part->basis ? explain(context, arena, part, x, projection) : MERCER_OK;
+    return part->basis ? explain(context, arena, part, x, by_columns, projection) : MERCER_OK;
+}
+
+mercer_status gp_project(mercer_context *context, Arena *arena, const Part *part, Matrix x,
+                         Projection *projection) {
+    return project(context, arena, part, x, false, projection);
 }
 
 /* out = K(x, x), or its diagonal if `out` is one column. A precomputed kernel's program is applied
@@ -120,28 +129,27 @@ static mercer_status prior_covariance(mercer_context *context, Arena *arena, con
                             : basis_gram(context, &basis, NULL, out);
 }
 
-static double row_squares(Matrix a, int64_t i) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t k = 0; k < a.columns; k++)
-        sum += entries(a)[i * a.columns + k] * entries(a)[i * a.columns + k];
-    return sum;
-}
-
-static double reading_cost(Matrix a) {
-    return 16 * (double)(a.rows * a.columns);
-}
-
 /* Turns a column of prior variances into the posterior's. Rounding must not make one negative. */
-static void update_variances(const mercer_context *context, const Projection *projection,
-                             double noise, Matrix variances) {
-    Matrix explained = projection->explained;
-#pragma omp parallel for num_threads(context_threads(context, reading_cost(explained)))
-    for (int64_t i = 0; i < variances.rows; i++) {
-        double left = matrix_get(variances, i, 0) - row_squares(explained, i);
-        matrix_set(variances, i, 0,
-                   (left < 0 ? 0 : left) + row_squares(projection->added, i) + noise);
+static mercer_status update_variances(mercer_context *context, Arena *arena,
+                                      const Projection *projection, double noise,
+                                      Matrix variances) {
+    const Backend *backend = backend_of(context);
+    Matrix explained = projection->explained, added = projection->added, device;
+    double *squares;
+    ALLOCATE(context, arena, squares, variances.rows);
+    if (explained.columns > 0) {
+        TRY(backend->stage(context, arena, explained, &device));
+        TRY(backend->copy(context, explained, device));
+        TRY(backend->dense->column_squares(context, matrix_transposed(device), squares));
     }
+    for (int64_t i = 0; i < variances.rows; i++) {
+        double left = matrix_get(variances, i, 0) - squares[i];
+        double variance = (left < 0 ? 0 : left) + noise;
+        for (int64_t k = 0; k < added.columns; k++)
+            variance += matrix_get(added, i, k) * matrix_get(added, i, k);
+        matrix_set(variances, i, 0, variance);
+    }
+    return MERCER_OK;
 }
 
 static mercer_status block_variance(mercer_context *context, Arena *arena, const Part *part,
@@ -151,8 +159,9 @@ static mercer_status block_variance(mercer_context *context, Arena *arena, const
     Projection projection;
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, 1, &variances));
     TRY(prior_covariance(context, arena, part, x, part->similarities, variances));
-    TRY(gp_project(context, arena, part, x, &projection));
-    update_variances(context, &projection, part->noise, variances);
+    TRY(project(context, arena, part, x,
+                x.rows >= LEAST_BLOCK_ROWS / 8 && !gp->expansion.precomputed, &projection));
+    TRY(update_variances(context, arena, &projection, part->noise, variances));
     for (int64_t i = 0; i < out.rows; i++)
         for (int64_t j = 0; j < out.columns; j++)
             matrix_set(out, i, j, entries(variances)[i] * gp_scale(gp, j) * gp_scale(gp, j));
@@ -258,7 +267,7 @@ static mercer_status covariance(mercer_context *context, Arena *arena, const Gp 
     if (projection.explained.columns > 0)
         TRY(subtract_outer(context, arena, projection.explained, out));
     TRY(host_multiply(context, 1, projection.added, matrix_transposed(projection.added), 1, out));
-    update_variances(context, &projection, query->noisy ? gp->noise : 0, variances);
+    TRY(update_variances(context, arena, &projection, query->noisy ? gp->noise : 0, variances));
     matrix_copy(variances, matrix_diagonal(out));
     matrix_mirror_lower(out);
     TRY(check_finite(context, out));
