@@ -74,5 +74,5 @@ JOBS = [
     ),
     fit_job("kernel_ridge", "KernelRidge", 4_000, kernel="rbf", gamma=1, alpha=0.1),
     fit_job("svm", "SVC", 2_500, gamma=1, C=10),
-    fit_job("linear_model", "Ridge", 20_000, alpha=0.1),
+    fit_job("linear_model", "Ridge", 20_000, alpha=0.1, tol=1e-12),  # Mercer always goes that far
 ]

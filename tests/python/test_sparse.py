@@ -14,7 +14,9 @@ from sklearn.metrics.pairwise import pairwise_kernels
 import mercer
 from mercer import GaussianProcessRegressor, Kernel
 
-pytestmark = pytest.mark.filterwarnings("ignore::mercer.MercerWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::mercer.MercerWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
+)
 
 MILLION = 10**6
 

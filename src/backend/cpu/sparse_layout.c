@@ -10,6 +10,7 @@ enum {
     SAMPLE_ROWS = 256,
     GLANCED_ROWS = 8,
     FEWEST_COORDINATES = 32,
+    SLOW_PANEL_ROWS = 500,
     RAREST_COMMON = 128 /* one point in this many */
 };
 
@@ -146,8 +147,10 @@ mercer_status sparse_choose_layout(mercer_context *context, Arena *arena, const 
     /* Points too long for float32's sums would cost the whole kernel that precision. */
     bool widens =
         precision == MERCER_FLOAT32 && 2 * made->nonzeros > (double)longest_sum(program, precision);
-    if ((widens ? 2 : 1) * sparse_depth(made->nonzeros + made->rare_nonzeros) >=
-        (double)leaf->depth)
+    /* A larger panel is read from further off. */
+    double slowing = 1 + (double)made->common_count / SLOW_PANEL_ROWS;
+    double depth = sparse_depth(slowing * made->nonzeros + made->rare_nonzeros);
+    if ((widens ? 2 : 1) * depth >= (double)leaf->depth)
         return MERCER_OK;
     *layout = made;
     return index_keys(context, arena, made);
