@@ -2,6 +2,7 @@
 
 #include "columns.h"
 #include "files.h"
+#include "indices.h"
 #include "report.h"
 
 #include <string.h>
@@ -10,6 +11,8 @@ static mercer_table_request choose_columns(Job *job, const mercer_table *table) 
     mercer_table_request request = {.targets = listed_columns(job, table, FLAG_TARGETS),
                                     .weights = listed_columns(job, table, FLAG_WEIGHT),
                                     .groups = listed_columns(job, table, FLAG_GROUP)};
+    if (request_all_indices(job, table, true, &request))
+        return request;
     if (request.weights.count > 1 || request.groups.count > 1)
         fail(job, "--%s takes one column", request.weights.count > 1 ? "weight" : "group");
     /* Until the inputs are chosen, this keeps the noise from being taken for something else. */
@@ -30,7 +33,7 @@ static mercer_table_request choose_columns(Job *job, const mercer_table *table) 
 /* Whether the file is just the inputs and then the targets, which needs no names to record it. */
 static bool has_plain_layout(const mercer_table *table, mercer_table_request request) {
     int64_t inputs = request.inputs.count, width = inputs + request.targets.count;
-    for (int64_t j = 0; j < width; j++)
+    for (int64_t j = 0; request.inputs.indices && j < width; j++)
         if ((j < inputs ? request.inputs.indices[j] : request.targets.indices[j - inputs]) != j)
             return false;
     return width == mercer_table_column_count(table);

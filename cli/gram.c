@@ -23,7 +23,11 @@ void run_gram(Job *job) {
     bool paired = job->operand_count == 2;
     mercer_table *first = open_table(job, 0), *second = paired ? open_table(job, 1) : NULL;
     share_indices(job, first, second);
-    mercer_columns columns = input_columns(job, first, (mercer_table_request){0});
+    mercer_table_request all = {0};
+    bool alike = !paired || mercer_table_is_libsvm(second);
+    mercer_columns columns = alike && request_all_indices(job, first, false, &all)
+                                 ? all.inputs
+                                 : input_columns(job, first, all);
     const char *const *names = column_names(job, first, columns);
     mercer_matrix x = read_points(job, first, columns), y = x;
     if (paired) {

@@ -22,6 +22,18 @@ void match_indices(Job *job, mercer_table *table) {
              mercer_table_name(table), outside, plural(outside), base, end_index(table) - 1);
 }
 
+bool request_all_indices(Job *job, const mercer_table *table, bool with_label,
+                         mercer_table_request *request) {
+    const char *const *flags = job->flags;
+    if (!mercer_table_is_libsvm(table) || flags[FLAG_INPUTS] || flags[FLAG_TARGETS] ||
+        flags[FLAG_KEEP] || flags[FLAG_WEIGHT] || flags[FLAG_GROUP] || flags[FLAG_NOISE_COLUMN])
+        return false;
+    int64_t *label = allocate(job, 1, sizeof *label);
+    *label = mercer_table_column_count(table) - 1;
+    *request = (mercer_table_request){{NULL, *label}, {label, with_label}};
+    return true;
+}
+
 void share_indices(Job *job, mercer_table *first, mercer_table *second) {
     if (!mercer_table_is_libsvm(first) || !mercer_table_is_libsvm(second))
         return;

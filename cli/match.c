@@ -1,6 +1,7 @@
 /* Finds a model's columns in a new table: by name where both have names, and otherwise by position
  * where the number of columns leaves one reading. */
 #include "columns.h"
+#include "indices.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -130,6 +131,12 @@ mercer_table_request match_model(Job *job, const mercer_table *table, bool with_
     mercer_table_request request = {.inputs = identify(job, table, inputs, true),
                                     .text = listed_columns(job, table, FLAG_KEEP),
                                     .mixed = mercer_model_has_encoding(model)};
+    if (!request.inputs.count && targets.count == 1 &&
+        mercer_table_column_count(table) == inputs.count + 1 &&
+        request_all_indices(job, table, with_targets, &request)) {
+        request.mixed = mercer_model_has_encoding(model);
+        return request;
+    }
     if (with_targets || !request.inputs.count)
         request.targets = identify(job, table, targets, with_targets);
     if (!request.inputs.count)

@@ -9,7 +9,8 @@
 #define MERCER_LIBSVM_MAX_INDEX 100000000
 
 /* Data files as tables. mercer_table_open recognises one and reads it whole. It has a column for
- * each index from its base to its highest, and then one of labels. Its inputs are sparse. */
+ * each index from its base to its highest, and then one of labels. Its inputs are sparse, and
+ * a request for all of them may leave their indices NULL. */
 
 MERCER_API bool mercer_table_is_libsvm(const mercer_table *table);
 

@@ -70,7 +70,7 @@ static mercer_status check_roles(mercer_context *context, const mercer_table *ta
                                  const mercer_table_request *request) {
     int64_t label = table->column_count - 1;
     bool sound = request->weights.count == 0 && request->groups.count == 0;
-    for (int64_t j = 0; j < request->inputs.count; j++)
+    for (int64_t j = 0; request->inputs.indices && j < request->inputs.count; j++)
         sound &= request->inputs.indices[j] != label;
     for (int64_t j = 0; j < request->targets.count; j++)
         sound &= request->targets.indices[j] == label;
@@ -109,7 +109,7 @@ mercer_status table_read_libsvm(mercer_context *context, mercer_table *table,
     TRY(spell_out(context, table, x, request->text, &rows->text));
     mercer_columns inputs = request->inputs;
     bool whole = inputs.count == x.columns;
-    for (int64_t j = 0; j < inputs.count; j++) {
+    for (int64_t j = 0; inputs.indices && j < inputs.count; j++) {
         if (inputs.indices[j] < 0)
             return FAIL(context, MERCER_INVALID_ARGUMENT, "%s has no missing values",
                         table->source.name);

@@ -339,6 +339,9 @@ static mercer_status check_request(mercer_context *context, const mercer_table *
         return FAIL(context, MERCER_INVALID_ARGUMENT, "%s must be a single column",
                     request->weights.count > 1 ? "weights" : "groups");
     for (size_t k = 0; k < sizeof lists / sizeof *lists; k++) {
+        if (k == 0 && table->is_libsvm && !lists[k].indices &&
+            lists[k].count == table->column_count - 1)
+            continue;
         if (lists[k].count < 0 || (lists[k].count && !lists[k].indices))
             return FAIL(context, MERCER_INVALID_ARGUMENT, "request has a malformed list");
         for (int64_t j = 0; j < lists[k].count; j++)
