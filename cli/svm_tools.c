@@ -51,13 +51,17 @@ static void take_class_weight(SvmFlag *flag, mercer_matrix *weights) {
     *weights = mercer_matrix_float64(pairs, weights->rows + 1, 2);
 }
 
+static mercer_libsvm_kernel_type take_kernel_type(SvmFlag *flag) {
+    return (mercer_libsvm_kernel_type)take_whole(flag, 0, MERCER_LIBSVM_PRECOMPUTED);
+}
+
 static bool take_training_flag(SvmFlag *flag, char letter, void *settings) {
     Settings *s = settings;
     mercer_svm_options *o = &s->options;
     /* clang-format off */
     switch (letter) {
-    case 's': o->type = take_whole(flag, 0, MERCER_NU_SVR); break;
-    case 't': s->kernel.type = take_whole(flag, 0, MERCER_LIBSVM_PRECOMPUTED); break;
+    case 's': o->type = (mercer_svm_type)take_whole(flag, 0, MERCER_NU_SVR); break;
+    case 't': s->kernel.type = take_kernel_type(flag); break;
     case 'd': s->kernel.degree = take_whole(flag, 0, INT_MAX); break;
     case 'g': s->kernel.gamma = take_number(flag); break;
     case 'r': s->kernel.coef0 = take_number(flag); break;

@@ -24,7 +24,9 @@ static double rescale(double value, Limits from, Limits to) {
 
 /* These return false if a value has no finite image. */
 static bool print_feature(Scaling *s, const FeatureRange *feature, double value) {
-    value = feature ? rescale(value, feature->range, s->ranges->x) : 0;
+    if (!feature)
+        return true;
+    value = rescale(value, feature->range, s->ranges->x);
     if (value != 0) {
         print_pair(&s->printer, feature->index, value, FEW_DIGITS);
         s->scaled->values_written++;

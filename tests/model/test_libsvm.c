@@ -38,7 +38,7 @@ static void indices_beyond_the_model_count_in_the_distance(void **state) {
     mercer_libsvm_model *model = read_model(f, MODEL);
     mercer_libsvm_data *data = read_data(f, "4 1:1\n4 0:1 1:1 9:1\n");
     Matrix x = mercer_libsvm_dataset(data).x;
-    double out[2][3];
+    double out[2][3] = {0};
     Matrix view = mercer_matrix_float64(*out, 2, 3);
     assert_ok(f, mercer_libsvm_predict(f->context, model, &x, &view));
     for (int i = 0; i < 2; i++) {
