@@ -14,7 +14,7 @@ enum {
     PERIOD_EVALUATIONS = 8
 };
 
-static const double SCAN_RATIO = 4;
+static const double SCAN_RATIO = 4, HARMONIC_TOLERANCE = 0.03;
 
 /* How much higher a later summit must be to replace an earlier one, so that a written start counts.
  */
@@ -23,8 +23,9 @@ static const double CLEARLY_HIGHER = 0.05;
 typedef struct Explorer {
     Search *search;
     Summit trial;
-    double *natural; /* the start that the data suggests, as it improves */
-    double *base;    /* what it was when the current scan began */
+    double *natural;           /* the start that the data suggests, as it improves */
+    const Periods *candidates; /* for each parameter */
+    double *base;              /* what it was when the current scan began */
 } Explorer;
 
 static void copy_theta(const Search *search, const double *source, double *destination) {
@@ -59,6 +60,7 @@ static mercer_status choose_periods(mercer_context *context, Arena *arena, Explo
     const Search *search = explorer->search;
     Periods *candidates;
     ALLOCATE(context, arena, candidates, search->count);
+    explorer->candidates = candidates;
     int64_t open = 0;
     for (int64_t k = 0; k < search->count; k++) {
         const FreeParameter *item = &search->items[k];
@@ -158,6 +160,39 @@ static void draw_start(const mercer_context *context, const Explorer *explorer, 
     }
 }
 
+/* Climbs from the trial's position, and makes its summit the best if it is. */
+static mercer_status challenge(mercer_context *context, Explorer *explorer, AscentLimits limits,
+                               Summit *best) {
+    Summit *trial = &explorer->trial;
+    TRY(search_climb(context, explorer->search, limits, trial));
+    if (trial->position.value <= best->position.value + CLEARLY_HIGHER)
+        return MERCER_OK;
+    position_copy(explorer->search->count, &trial->position, &best->position);
+    best->score = trial->score;
+    best->converged = trial->converged;
+    return MERCER_OK;
+}
+
+/* A multiple of the true period fits nearly as well, and may have led after the few steps that each
+ * candidate gets. So the strongest peak has a full climb wherever a relative of it won. */
+static mercer_status try_fundamentals(mercer_context *context, Explorer *explorer,
+                                      AscentLimits limits, Summit *best) {
+    const Search *search = explorer->search;
+    double *theta = explorer->trial.position.theta;
+    for (int64_t k = 0; k < search->count; k++) {
+        if (explorer->candidates[k].count == 0)
+            continue;
+        double excess = best->position.theta[k] - log(explorer->candidates[k].values[0]);
+        double whole = log(round(exp(fabs(excess))));
+        if (!(whole > 0 && fabs(fabs(excess) - whole) < HARMONIC_TOLERANCE))
+            continue;
+        copy_theta(search, best->position.theta, theta);
+        theta[k] = search_clamp(search, k, theta[k] - copysign(whole, excess));
+        TRY(challenge(context, explorer, limits, best));
+    }
+    return MERCER_OK;
+}
+
 static mercer_status explore(mercer_context *context, Arena *arena, Search *search,
                              AscentLimits limits, int restarts, Summit *best) {
     Explorer explorer = {.search = search};
@@ -182,14 +217,9 @@ static mercer_status explore(mercer_context *context, Arena *arena, Search *sear
         copy_theta(search, explorer.natural, trial->position.theta);
         if (restart > 0)
             draw_start(context, &explorer, restart, trial->position.theta);
-        TRY(search_climb(context, search, limits, trial));
-        if (trial->position.value <= best->position.value + CLEARLY_HIGHER)
-            continue;
-        position_copy(search->count, &trial->position, &best->position);
-        best->score = trial->score;
-        best->converged = trial->converged;
+        TRY(challenge(context, &explorer, limits, best));
     }
-    return MERCER_OK;
+    return try_fundamentals(context, &explorer, limits, best);
 }
 
 mercer_status search_explore(mercer_context *context, Search *search, AscentLimits limits,

@@ -231,3 +231,16 @@ def test_threads_share_a_loaded_models_factor():
 def test_bad_parameters_are_named(options, words):
     with pytest.raises(ValueError, match=words):
         GaussianProcessRegressor(**options).fit(X, Y[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("kernel", "period", "seed"),
+    [("rbf + rbf * periodic", 7, 0), ("rbf + rbf * periodic", 7, 2), ("rbf + periodic", 5, 0)],
+)
+def test_the_period_found_is_not_a_multiple_of_the_true_one(kernel, period, seed):
+    rng = np.random.default_rng(seed)
+    days = rng.permutation(200)[:150]
+    y = 0.01 * days + np.sin(2 * np.pi * days / period) + 0.1 * rng.normal(size=150)
+    model = GaussianProcessRegressor(kernel, mean="constant").fit(days[:, None], y)
+    found = model.report_["kernel"].split("period=")[1].split(",")[0]
+    assert float(found) == pytest.approx(period, rel=0.01)
