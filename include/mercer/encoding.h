@@ -16,6 +16,7 @@ typedef struct mercer_encoding_use {
     const mercer_kernel *kernel; /* written for the table's columns, or NULL */
     bool keep_constants;         /* as a model without an intercept needs */
     bool baseline;               /* give the commonest level no indicator, as linear weights need */
+    const bool *row_numbers;     /* for each column, whether to leave it out as such; or NULL */
 } mercer_encoding_use;
 
 /* Learns an encoding from data whose x may hold NaN, and levels. A NULL `use` is all zeros. The

@@ -158,6 +158,19 @@ static mercer_status search(Fit *fit, Family family, Choice *choice) {
     return restore_units(fit, &columns, &choice->tuning.kernel);
 }
 
+static mercer_status search_without_identifiers(Fit *fit, const mercer_dataset *data, Family family,
+                                                Choice *choice) {
+    mercer_encoding_use use = {0};
+    TRY(auto_find_identifiers(fit->context, &fit->arena, &fit->encoding->map, &fit->data,
+                              choice->tuning.irrelevant, &use.row_numbers));
+    if (!use.row_numbers)
+        return MERCER_OK;
+    mercer_encoding_destroy(fit->encoding);
+    TRY(mercer_encoding_create(fit->context, data, &use, &fit->encoding));
+    TRY(prepare_rows(fit));
+    return search(fit, family, choice);
+}
+
 static json_t *describe_transform(const Feature *feature) {
     char centre[NUMBER_CAPACITY], scale[NUMBER_CAPACITY];
     number_format(fabs(feature->centre), centre);
@@ -226,6 +239,7 @@ static mercer_status run(Fit *fit, const mercer_kernel *kernel, const mercer_dat
     char description[DESCRIPTION_CAPACITY] = "the given kernel";
     if (open) {
         TRY(search(fit, family, &choice));
+        TRY(search_without_identifiers(fit, data, family, &choice));
         shape_describe(choice.shape, description);
     } else {
         TRY(count_freedom(fit, fit->encoding->kernel, &choice.freedom, &calibrate));

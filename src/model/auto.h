@@ -52,6 +52,14 @@ void auto_columns_set(const Columns *columns, int64_t k, bool unskewed);
 mercer_status auto_note_wild_targets(mercer_context *context, Arena *arena, Matrix y,
                                      const char *const *names, State *state);
 
+/* auto_identifiers.c */
+
+/* Marks the map's columns that never repeat, are irrelevant as features, and are all that tells
+ * some rows of the encoded data apart, targets included. NULL if there are none. */
+mercer_status auto_find_identifiers(mercer_context *context, Arena *arena, const Encoding *map,
+                                    const mercer_dataset *data, const bool *irrelevant,
+                                    const bool **identifiers);
+
 /* auto_search.c */
 
 typedef struct Choice {

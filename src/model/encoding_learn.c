@@ -14,7 +14,7 @@ static const double LEAST_MISSING_SHARE = 0.01;
 /* What is known of one column, on the rows that have weight. */
 typedef struct Summary {
     const char *name;
-    bool identifier;
+    bool identifier, row_number;
     double origin, sum; /* of weight * (x - origin) */
     bool varies;
     double present_weight, missing_weight, *level_weights;
@@ -44,6 +44,7 @@ static mercer_status learn_levels(Learner *learner) {
         TRY(encoding_given_column(context, arena, &encoding->map, data->x, data->levels, j,
                                   &column));
         summary->name = column.name;
+        summary->row_number = learner->use.row_numbers && learner->use.row_numbers[j];
         if (!column.levels.names)
             continue;
         TRY(levels_learn(context, arena, column, data->weights, learned, &summary->identifier));
@@ -124,7 +125,7 @@ static mercer_status choose_features(Learner *learner, bool keep_constants) {
         const Summary *summary = &learner->summaries[j];
         if (map->levels[j].count)
             add_levels(map, j, summary, learner->use.baseline);
-        else if (!summary->identifier)
+        else if (!summary->identifier && !summary->row_number)
             add_numbers(map, j, summary, keep_constants);
     }
     if (map->feature_count > 0)
@@ -170,12 +171,13 @@ static mercer_status rewrite_kernel(Learner *learner) {
 
 static mercer_status write_notes(Learner *learner) {
     const Encoding *map = &learner->encoding->map;
-    Mention identifiers = {0}, constants = {0}, gaps = {0}, lone = {0};
+    Mention identifiers = {0}, numbers = {0}, constants = {0}, gaps = {0}, lone = {0};
     int64_t filled = 0;
     for (int64_t j = 0; j < map->column_count; j++) {
         const Summary *summary = &learner->summaries[j];
         if (encoding_width(map, j) == 0) {
-            mention_add(summary->identifier ? &identifiers : &constants, summary->name);
+            Mention *reason = summary->row_number ? &numbers : &constants;
+            mention_add(summary->identifier ? &identifiers : reason, summary->name);
             continue;
         }
         if (summary->missing_rows)
@@ -190,6 +192,10 @@ static mercer_status write_notes(Learner *learner) {
         TRY(state_add_note(learner->context, state,
                            "Left out as identifiers, whose texts hardly repeat: %s.",
                            identifiers.names));
+    if (numbers.count)
+        TRY(state_add_note(learner->context, state,
+                           "Left out as row numbers, which only hide repeated rows: %s.",
+                           numbers.names));
     if (constants.count)
         TRY(state_add_note(learner->context, state, "Left out as constant or empty: %s.",
                            constants.names));

@@ -42,3 +42,14 @@ def test_a_wild_target_is_pointed_out(rng):
     y[5] = -999
     with pytest.warns(MercerWarning, match="fitted as given: 1, such as -999 in"):
         AutoKernelRegressor().fit(x, y)
+
+
+def test_a_row_number_does_not_hide_copies(rng):
+    x = rng.uniform(0, 1, (60, 2))
+    y = np.sin(4 * x[:, 0]) + x[:, 1] + rng.normal(0, 0.3, 60)
+    numbered = np.c_[np.arange(120), np.r_[x, x]]
+    with pytest.warns(MercerWarning, match="row numbers.*'x0'"):
+        model = AutoKernelRegressor().fit(numbered, np.r_[y, y])
+    plain = AutoKernelRegressor().fit(x, y)
+    assert_allclose(model.predict(numbered[:60], True), plain.predict(x, True), rtol=1e-6)
+    assert 0.2 < model.report_["validation_rmse"] < 0.45
