@@ -20,7 +20,7 @@ typedef struct Parser {
     char **next;
     const char *spelling; /* of the flag in hand, without its value */
     const char *attached; /* its value, if in the same argument */
-    Setting *settings, **last_setting;
+    Setting **last_setting;
 } Parser;
 
 static const char *take_value(Parser *parser, bool wanted) {
@@ -57,7 +57,7 @@ static const mercer_option *find_option(const mercer_option *option, const char 
 /* Takes the flag in hand if it is in one of the library's tables. A switch has a --no- form. */
 static const mercer_option *take_option(Parser *parser, const mercer_option *table,
                                         const char **value) {
-    const char *name = parser->spelling + 2;
+    const char *name = parser->spelling + 1 + (parser->spelling[1] == '-');
     bool negated = strncmp(name, "no-", 3) == 0;
     const mercer_option *option = find_option(table, negated ? name + 3 : name);
     if (!option || (negated && option->type != MERCER_OPTION_FLAG))
@@ -70,7 +70,7 @@ static const mercer_option *take_option(Parser *parser, const mercer_option *tab
 
 static void set_option(Job *job, const mercer_option *option, const char *value, void *options) {
     if (mercer_option_set(job->context, option, value, options) != MERCER_OK)
-        fail(job, "--%s", mercer_context_message(job->context));
+        fail(job, "%s%s", dashes_for(option->name), mercer_context_message(job->context));
 }
 
 static void parse_flag(Parser *parser, const char *argument) {
@@ -129,23 +129,55 @@ static bool suits(const Job *job, const Model *model, const Setting *settings) {
     return !precomputed && !lacked_option(job, model, settings);
 }
 
-static void choose_model(Job *job, const Setting *settings) {
+/* The first model for the task that has the name given, if any. With `fitting`, it must also have
+ * the options given. */
+static const Model *find_model(const Job *job, Task task, bool fitting) {
     const char *name = job->flags[FLAG_MODEL];
-    const Model *model = MODELS;
-    while (model->name && (name ? strcmp(name, model->name) != 0 : !suits(job, model, settings)))
-        model++;
-    if (!model->name && name)
-        fail(job, "--model %s is not known; `mercer %s --help` lists the models", name,
-             job->command->name);
-    model = model->name ? model : MODELS;
-    if (lacked_option(job, model, settings))
-        fail(job, "--model %s has no option --%s", model->name,
-             lacked_option(job, model, settings));
+    for (const Model *model = MODELS; model->name; model++) {
+        if (model->task != task || (name ? strcmp(name, model->name) != 0 : task == TASK_DETECT))
+            continue;
+        if (!fitting ||
+            (name ? !lacked_option(job, model, job->settings) : suits(job, model, job->settings)))
+            return model;
+    }
+    return NULL;
+}
+
+void choose_model(Job *job, Task task) {
+    const Model *model = find_model(job, task, true);
+    model = model ? model : find_model(job, task, false);
+    if (!model)
+        fail(job, "--model %s cannot %s", job->flags[FLAG_MODEL], job->flags[FLAG_TASK]);
+    const char *lacked = lacked_option(job, model, job->settings);
+    if (lacked)
+        fail(job, "--model %s has no option %s%s", model->name, dashes_for(lacked), lacked);
+    job->task_is_open = false;
     job->model_kind = model;
     model->init(&job->model_options);
-    for (const Setting *setting = settings; setting; setting = setting->next)
+    for (const Setting *setting = job->settings; setting; setting = setting->next)
         set_option(job, find_option(model->option_table(), setting->name), setting->value,
                    &job->model_options);
+}
+
+/* Where the flags suit both regression and classes, the target will have the last word. */
+static void choose_first_model(Job *job) {
+    const char *given = job->flags[FLAG_TASK];
+    Task task = TASK_REGRESS;
+    while (task <= TASK_DETECT && !find_model(job, task, false))
+        task++;
+    if (task > TASK_DETECT)
+        fail(job, "--model %s is not known; `mercer %s --help` lists the models",
+             job->flags[FLAG_MODEL], job->command->name);
+    if (given && strcmp(given, "regress") != 0 && strcmp(given, "classify") != 0)
+        fail(job, "--task is '%s', but must be regress or classify", given);
+    bool regresses = find_model(job, TASK_REGRESS, true);
+    bool classifies = find_model(job, TASK_CLASSIFY, true);
+    if (given ? strcmp(given, "classify") == 0 : classifies && !regresses)
+        task = TASK_CLASSIFY;
+    else if (given)
+        task = TASK_REGRESS;
+    choose_model(job, task);
+    job->task_is_open = !given && regresses && classifies;
 }
 
 uint64_t parse_count(Job *job, FlagId flag, uint64_t most) {
@@ -202,7 +234,7 @@ static void add_operand(Job *job, const char *operand) {
 
 void parse_arguments(Job *job, char **arguments) {
     const Command *command = job->command;
-    Parser parser = {.job = job, .next = arguments, .last_setting = &parser.settings};
+    Parser parser = {.job = job, .next = arguments, .last_setting = &job->settings};
     mercer_table_options_init(&job->table_options, sizeof job->table_options);
     if (command->init)
         command->init(&job->options);
@@ -223,6 +255,6 @@ void parse_arguments(Job *job, char **arguments) {
         fail(job, "a file is missing; usage: mercer %s %s", command->name, command->usage);
     job->table_options.encoding = job->flags[FLAG_ENCODING];
     if (command->fits)
-        choose_model(job, parser.settings);
+        choose_first_model(job);
     set_up_context(job);
 }

@@ -6,10 +6,12 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_INPUTS] = {"inputs", 'x', "COLS", NULL},
     [FLAG_KERNEL] = {"kernel", 'k', "EXPR", NULL},
     [FLAG_MODEL] = {"model", 0, "NAME", NULL},
+    [FLAG_TASK] = {"task", 0, "TASK", NULL},
     [FLAG_WEIGHT] = {"weight", 0, "COL", NULL},
     [FLAG_GROUP] = {"group", 0, "COL", NULL},
     [FLAG_SIZES] = {"sizes", 0, NULL, NULL},
     [FLAG_KEEP] = {"keep", 0, "COLS", NULL},
+    [FLAG_PROBA] = {"proba", 0, NULL, NULL},
     [FLAG_STD] = {"std", 0, NULL, NULL},
     [FLAG_INTERVAL] = {"interval", 0, "P", NULL},
     [FLAG_NOISE_COLUMN] = {"noise-column", 0, "COL", NULL},
@@ -40,8 +42,9 @@ static const char MODEL_INPUTS[] = "the inputs, in the model's order (default: f
 #define FIT_FLAGS \
     {FLAG_TARGETS, "the columns to predict (default: the last)"}, \
     {FLAG_INPUTS, "the columns to predict from (default: the others)"}, \
-    {FLAG_KERNEL, "the kernel (default: matern52, or what auto chooses)"}, \
+    {FLAG_KERNEL, "the kernel (default: matern52, rbf for SVMs, or what auto chooses)"}, \
     {FLAG_MODEL, "the kind of model (default: the first that has the options given)"}, \
+    {FLAG_TASK, "regress or classify (default: classify text, two values or LIBSVM labels)"}, \
     {FLAG_BASIS, "for ols, ridge and bayes: poly:D, or a kernel whose features to use"}, \
     {FLAG_COVARIANCE, "for bayes, the weights' prior covariance, such as [[2,1],[1,2]]"}, \
     {FLAG_WEIGHT, "a column of row weights"}, \
@@ -71,6 +74,7 @@ const Command COMMANDS[] = {
      .flags = {{FLAG_OUTPUT, "where to write (default: standard output)"},
                {FLAG_INPUTS, MODEL_INPUTS},
                {FLAG_KEEP, "columns to copy in front of the predictions"},
+               {FLAG_PROBA, "add the probability of each class"},
                {FLAG_STD, "add std_f (the function's) and std_y (a new measurement's)"},
                {FLAG_INTERVAL, "add the interval that holds a new measurement with probability P"},
                {FLAG_GRADIENT, "add the derivative for each input, and with --std the variance's"},

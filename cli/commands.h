@@ -20,10 +20,12 @@ typedef enum FlagId {
     FLAG_INPUTS,
     FLAG_KERNEL,
     FLAG_MODEL,
+    FLAG_TASK,
     FLAG_WEIGHT,
     FLAG_GROUP,
     FLAG_SIZES,
     FLAG_KEEP,
+    FLAG_PROBA,
     FLAG_STD,
     FLAG_INTERVAL,
     FLAG_NOISE_COLUMN,
@@ -86,10 +88,18 @@ typedef union ModelOptions {
     mercer_gp_options gp;
     mercer_linear_options linear;
     mercer_bayes_options bayes;
+    mercer_svm_options svm;
 } ModelOptions;
+
+typedef enum Task {
+    TASK_REGRESS,
+    TASK_CLASSIFY,
+    TASK_DETECT /* outliers, with no target */
+} Task;
 
 typedef struct Model {
     const char *name, *summary;
+    Task task;
     const char *default_kernel; /* NULL for a model that takes no -k, and "" for one that chooses */
     bool encodes;               /* whether its fit takes the table as it is */
     bool takes_basis, takes_covariance;
@@ -105,6 +115,10 @@ extern const Flag FLAGS[FLAG_COUNT];
 /* Both end with a NULL name. The first model is the default. */
 extern const Command COMMANDS[];
 extern const Model MODELS[];
+
+static inline const char *dashes_for(const char *name) {
+    return name[1] ? "--" : "-";
+}
 
 /* What the flag does in this command, or NULL if the command does not take it. */
 const char *command_flag_help(const Command *command, FlagId flag);
@@ -133,6 +147,9 @@ void init_features(CommandOptions *options);
 
 /* Fills in the job from the arguments after the command's name, and sets up its context. */
 void parse_arguments(Job *job, char **arguments);
+
+/* Changes the job to the first model for this task that suits its flags, with their settings. */
+void choose_model(Job *job, Task task);
 
 /* The overview, for a NULL command. */
 void print_help(const Command *command);

@@ -79,6 +79,8 @@ void run_cv(Job *job) {
     mercer_validation_options *options = &job->options.validation;
     if (job->flags[FLAG_SIZES] && options->loo)
         fail(job, "--sizes refits every fold at every size, so give --folds and not --loo");
+    if (job->model_kind->task == TASK_DETECT && !job->flags[FLAG_TARGETS])
+        fail(job, "cv of --model oneclass needs -y: a column of 1 for inside and -1 for outside");
     parse_model_kernel(job);
     mercer_dataset data = read_training_data(job);
     Folding folding = {job, .notes_left = MOST_NOTES};

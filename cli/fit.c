@@ -1,5 +1,6 @@
 #include "fit.h"
 
+#include "classes.h"
 #include "columns.h"
 #include "files.h"
 #include "indices.h"
@@ -19,13 +20,15 @@ static mercer_table_request choose_columns(Job *job, const mercer_table *table) 
     request.inputs = listed_columns(job, table, FLAG_NOISE_COLUMN);
     if (request.inputs.count > 1)
         fail(job, "--noise-column takes one column");
-    if (!request.targets.count) {
+    if (!request.targets.count &&
+        (job->model_kind->task != TASK_DETECT || mercer_table_is_libsvm(table))) {
         mercer_columns rest = other_columns(job, table, request);
         if (rest.count)
             request.targets = (mercer_columns){rest.indices + rest.count - 1, 1};
     }
     request.inputs = input_columns(job, table, request);
     request.mixed = !mercer_kernel_is_precomputed(job->kernel);
+    request.labels = job->task_is_open || job->model_kind->task == TASK_CLASSIFY;
     check_distinct(job, table, request);
     return request;
 }
@@ -114,8 +117,14 @@ mercer_dataset read_training_data(Job *job) {
         .target_names = names_to_store(job, table, request, request.targets, FLAG_TARGETS)};
     mercer_table_rows rows = job->flags[FLAG_NOISE_COLUMN] ? read_with_noise(job, table, request)
                                                            : read_table(job, table, request, true);
+    settle_task(job, table, &rows);
+    parse_model_kernel(job);
     data.x = rows.inputs;
     data.y = rows.targets;
+    if (!request.targets.count) {
+        data.y = allocate_matrix(job, data.x.rows, 1, "the target");
+        data.target_names = NULL;
+    }
     data.weights = rows.weights;
     data.levels = rows.levels;
     data.groups = rows.groups;

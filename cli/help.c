@@ -31,7 +31,8 @@ static void print_options(const mercer_option *table, const void *defaults) {
     for (const mercer_option *option = table; option->name; option++) {
         bool negated = option->type == MERCER_OPTION_FLAG &&
                        *(const bool *)((const char *)defaults + option->offset);
-        int width = printf("  --%s%s", negated ? "no-" : "", option->name);
+        int width =
+            printf("  %s%s%s", dashes_for(option->name), negated ? "no-" : "", option->name);
         if (option->type == MERCER_OPTION_NUMBER)
             width += printf(" NUMBER");
         for (int i = 0; option->type == MERCER_OPTION_CHOICE && option->choices[i]; i++)

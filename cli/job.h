@@ -17,6 +17,9 @@ struct Job {
     CommandOptions options;
     const Model *model_kind;
     ModelOptions model_options;
+    struct Setting *settings; /* of those options, as they were given */
+    bool task_is_open;        /* whether the target is yet to settle the model */
+    mercer_classes classes;
 
     mercer_context *context;
     mercer_table *tables[MAX_OPERANDS];

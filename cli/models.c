@@ -1,5 +1,5 @@
 /* The models that `fit` offers. Each takes the flags in its own table of options, and no others. */
-#include "job.h"
+#include "machines.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -95,6 +95,13 @@ const Model MODELS[] = {
      .option_table = mercer_auto_option_table,
      .init = init_auto,
      .fit = fit_auto},
+    {.name = "auto",
+     .summary = "for classes: a tuned support vector classifier, with probabilities",
+     .task = TASK_CLASSIFY,
+     .default_kernel = "rbf",
+     .option_table = svc_option_table,
+     .init = init_auto_svc,
+     .fit = fit_svc},
     {.name = "krr",
      .summary = "kernel ridge regression",
      .default_kernel = "matern52",
@@ -126,5 +133,25 @@ const Model MODELS[] = {
      .option_table = mercer_bayes_option_table,
      .init = init_bayes,
      .fit = fit_bayes},
+    {.name = "svc",
+     .summary = "a support vector classifier; --nu replaces C",
+     .task = TASK_CLASSIFY,
+     .default_kernel = "rbf",
+     .option_table = svc_option_table,
+     .init = init_svm,
+     .fit = fit_svc},
+    {.name = "svr",
+     .summary = "support vector regression; --nu replaces epsilon",
+     .default_kernel = "rbf",
+     .option_table = svr_option_table,
+     .init = init_svm,
+     .fit = fit_svr},
+    {.name = "oneclass",
+     .summary = "the region that holds most rows: predicts 1 inside and -1 outside",
+     .task = TASK_DETECT,
+     .default_kernel = "rbf",
+     .option_table = one_class_option_table,
+     .init = init_one_class,
+     .fit = fit_one_class},
     {0},
 };

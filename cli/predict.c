@@ -1,5 +1,5 @@
+#include "classes.h"
 #include "files.h"
-#include "results.h"
 
 #include <stdlib.h>
 
@@ -82,6 +82,8 @@ void run_predict(Job *job) {
     int64_t quantities = 1 + (job->flags[FLAG_INTERVAL] ? 2 : 0) + gradients + components;
     if (job->flags[FLAG_STD])
         quantities += 2 + gradients + components;
+    if (job->flags[FLAG_PROBA])
+        quantities += mercer_model_class_count(job->model);
 
     Results results = begin_results(job, quantities);
     add_predictions(job, &results, level);
@@ -89,5 +91,8 @@ void run_predict(Job *job) {
         add_gradients(job, &results);
     for (int64_t k = 0; k < components; k++)
         add_component(job, &results, k);
+    if (job->flags[FLAG_PROBA])
+        add_probabilities(job, &results);
+    name_predictions(job, &results);
     write_results(job, &results);
 }

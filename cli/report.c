@@ -3,6 +3,7 @@
 #include "files.h"
 #include "terminal.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -124,9 +125,12 @@ void print_report(Job *job, json_t *report) {
 
 /* json_real gives NULL for a score that is not finite: "o?" makes that null, and "o*" omits it. */
 json_t *describe_scores(mercer_scores scores, json_t *more) {
-    json_t *report = json_pack("{s:o?, s:o?, s:o?, s:o*, s:o*}", "rmse", json_real(scores.rmse),
-                               "mae", json_real(scores.mae), "r2", json_real(scores.r2), "nll",
-                               json_real(scores.nll), "coverage95", json_real(scores.coverage95));
+    json_t *report =
+        !isnan(scores.accuracy)
+            ? json_pack("{s:f}", "accuracy", scores.accuracy)
+            : json_pack("{s:o?, s:o?, s:o?, s:o*, s:o*}", "rmse", json_real(scores.rmse), "mae",
+                        json_real(scores.mae), "r2", json_real(scores.r2), "nll",
+                        json_real(scores.nll), "coverage95", json_real(scores.coverage95));
     if (json_object_update_new(report, more) == 0)
         return report;
     json_decref(report);

@@ -34,6 +34,14 @@ typedef struct mercer_levels {
     const char *first_word; /* the message if the column must hold numbers, or NULL */
 } mercer_levels;
 
+/* The names of a target's classes. Without `values`, the target holds indices into them. With
+ * them, it holds those numbers, and the names are only how they were written. */
+typedef struct mercer_classes {
+    const char *const *names; /* in UTF-8 */
+    int64_t count;
+    const double *values; /* or NULL */
+} mercer_classes;
+
 /* Views of contiguous row-major arrays. Mercer writes only through arguments named `out`. */
 MERCER_API mercer_matrix mercer_matrix_float64(const double *data, int64_t rows, int64_t columns);
 MERCER_API mercer_matrix mercer_matrix_float32(const float *data, int64_t rows, int64_t columns);

@@ -26,6 +26,9 @@ typedef struct mercer_scores {
     /* NaN for a model without error bars. */
     double nll;        /* the mean of -log(the predictive density at the target) */
     double coverage95; /* the fraction of targets inside their 95% intervals */
+
+    /* The fraction of labels predicted, for a model of classes, whose other scores are NaN. */
+    double accuracy; /* NaN for any other */
 } mercer_scores;
 
 /* Where to write predictions with their uncertainty. Each is m x t, or left zero if not wanted. */

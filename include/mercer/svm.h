@@ -3,7 +3,10 @@
  * A classifier takes the distinct values of y as its classes, in rising order, and fits a machine
  * for each pair: (0, 1), (0, 2), ..., (1, 2), ... A pair's decision value is positive for its later
  * class. mercer_model_predict gives the class with most votes, the earlier on a tie; or with
- * probabilities, the likeliest. A one-class machine predicts 1 inside its region and -1 outside. */
+ * probabilities, the likeliest. A one-class machine predicts 1 inside its region and -1 outside.
+ *
+ * A C of NaN, and the lengths that the kernel leaves open, are searched by cross-validation, which
+ * holds out repeated rows and the data's groups together. One class has nothing to search by. */
 #ifndef MERCER_SVM_H
 #define MERCER_SVM_H
 
@@ -36,11 +39,11 @@ typedef struct mercer_svm_options {
     /* k x 2, or left zero: each row is a class, and a factor for the weights of its rows. */
     mercer_matrix class_weights;
 
-    /* Or left zero: y then holds indices into these names, which the model keeps. */
-    mercer_levels class_names;
+    mercer_classes class_names; /* of y, for the model to keep; or left zero */
 } mercer_svm_options;
 
-/* Sets the defaults: mercer_svm_options_init(&options, sizeof options). */
+/* Sets the defaults: mercer_svm_options_init(&options, sizeof options). In regression, an epsilon
+ * or a tolerance of NaN is 5% or 0.1% of the target's standard deviation. */
 MERCER_API void mercer_svm_options_init(mercer_svm_options *options, size_t size);
 
 MERCER_API const mercer_option *mercer_svm_option_table(void);
@@ -50,7 +53,8 @@ MERCER_API const mercer_option *mercer_svm_option_table(void);
  * costly kernel pays and fits the budget.
  *
  * Report: the options; "kernel", "support_vectors", "steps"; "gap", the worst machine's, in float64
- * over all its rows; "objective", the sum of their duals; and "notes".
+ * over all its rows; "objective", the sum of their duals; "task"; and "notes". After a search:
+ * "searched", "validation", and "validation_accuracy" or "validation_rmse".
  * Arrays, for s support vectors in order of class, k classes and p pairs (otherwise k = 2, p = 1):
  *   "points" (s x d; absent for `precomputed`), "support" (s x 1, their rows in the data),
  *   "coefficients" (s x (k - 1): for a vector of class i, against each other class in order),
@@ -66,6 +70,15 @@ MERCER_API int64_t mercer_model_class_count(const mercer_model *model);
 
 /* One for each class, or NULL if they are only numbers. They live as long as the model. */
 MERCER_API const char *const *mercer_model_class_names(const mercer_model *model);
+
+/* out (m x 1) = y, whose classes are given, as the classifier's own: ready for mercer_model_score.
+ * Names match but for ASCII case and stray spaces. *unseen counts the labels of no class, which
+ * become a number that is never predicted. `out` may be y itself. */
+MERCER_API mercer_status mercer_model_match_classes(mercer_context *context,
+                                                    const mercer_model *model,
+                                                    const mercer_matrix *y,
+                                                    const mercer_classes *classes,
+                                                    const mercer_matrix *out, int64_t *unseen);
 
 /* out (m x k) = each class's votes, and up to a third of a vote either way for the sum of its
  * decision values. The largest is the winner, with ties broken by confidence. */

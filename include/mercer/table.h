@@ -63,6 +63,9 @@ typedef struct mercer_table_request {
     /* Take inputs as mercer/encoding.h does: a missing value is NaN, and a column with a word in it
      * has levels. An input of index -1 is not in the file, and is missing throughout. */
     bool mixed;
+
+    /* A single target may hold words, which are read as NaN until mercer_table_classes. */
+    bool labels;
 } mercer_table_request;
 
 /* What was read: contiguous row-major arrays that live as long as the table. Only the inputs from
@@ -80,6 +83,7 @@ typedef struct mercer_table_rows {
     double rounding, digits;
 
     const mercer_levels *levels; /* one for each input; NULL if none has a word in it */
+    const char *first_label;     /* the message if the target must hold numbers, or NULL */
 } mercer_table_rows;
 
 /* Sets the defaults: mercer_table_options_init(&options, sizeof options). */
@@ -118,6 +122,13 @@ MERCER_API mercer_status mercer_table_find(mercer_context *context, const mercer
 MERCER_API mercer_status mercer_table_read(mercer_context *context, mercer_table *table,
                                            const mercer_table_request *request,
                                            mercer_table_rows *rows);
+
+/* Takes the one target of the rows that were read as classes, and rewrites it to suit them. Labels
+ * are one class if they are equal numbers, or differ only in ASCII case and stray spaces. Each has
+ * its commonest spelling. They are sorted, and live as long as the table. */
+MERCER_API mercer_status mercer_table_classes(mercer_context *context, mercer_table *table,
+                                              const mercer_table_rows *rows,
+                                              mercer_classes *classes);
 
 MERCER_API void mercer_table_destroy(mercer_table *table);
 

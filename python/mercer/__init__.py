@@ -11,6 +11,7 @@ from mercer._model import MercerWarning
 if TYPE_CHECKING:
     from mercer._approximations import Nystroem, RBFSampler
     from mercer._auto import AutoKernelRegressor
+    from mercer._auto_classifier import AutoKernelClassifier
     from mercer._bayes import BayesianLinearRegression, BayesianRidge
     from mercer._features import (
         GaussianGridFeatures,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = [
     "SVC",
     "SVR",
+    "AutoKernelClassifier",
     "AutoKernelRegressor",
     "BayesianLinearRegression",
     "BayesianRidge",
@@ -62,6 +64,7 @@ __all__ = [
 
 # These import scikit-learn, which takes a second, so they wait until they are asked for.
 _MODULE_OF = {
+    "AutoKernelClassifier": "_auto_classifier",
     "AutoKernelRegressor": "_auto",
     "GaussianGridFeatures": "_features",
     "GaussianTaylorFeatures": "_features",

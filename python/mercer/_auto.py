@@ -23,6 +23,12 @@ _SCALINGS = {
 }
 
 
+def scaling_named(scale: str) -> int:
+    if scale not in _SCALINGS:
+        raise ValueError(f"scale is {scale!r}, but must be one of {', '.join(_SCALINGS)}")
+    return int(_SCALINGS[scale])
+
+
 class AutoKernelRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):  # type: ignore[misc]
     """A Gaussian process that needs no preparation or tuning: the same fit as `mercer fit`.
 
@@ -129,13 +135,11 @@ class AutoKernelRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):  #
             raise ValueError(f"kernel is {self.kernel!r}, but must be an expression or None")
         if not (self.noise == "auto" or isinstance(self.noise, Real)):
             raise ValueError(f"noise is {self.noise!r}, but must be a variance or 'auto'")
-        if self.scale not in _SCALINGS:
-            raise ValueError(f"scale is {self.scale!r}, but must be one of {', '.join(_SCALINGS)}")
         options = ffi.new("mercer_auto_options *")
         lib.mercer_auto_options_init(options, ffi.sizeof(options[0]))
         options.noise = np.nan if self.noise == "auto" else self.noise
         options.tuning_rows = np.nan if self.tuning_rows is None else self.tuning_rows
-        options.scale = _SCALINGS[self.scale]
+        options.scale = scaling_named(self.scale)
         return options
 
 

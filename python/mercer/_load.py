@@ -3,6 +3,7 @@
 import os
 
 from mercer._auto import AutoKernelRegressor
+from mercer._auto_classifier import AutoKernelClassifier
 from mercer._bayes import BayesianLinearRegression
 from mercer._binding import Context, encode_path, lib
 from mercer._estimator import Estimator
@@ -30,6 +31,8 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     """The fitted estimator in a file written by `save`, by `mercer fit` or from C."""
     model = Model(Context(), lib.mercer_model_load, encode_path(path))
     report = model.report()
+    if report.get("type") == "c-svc" and report["probability"] and "searched" in report:
+        return AutoKernelClassifier._from_model(model)
     if report["model"] == "svm":
         return ESTIMATOR_OF_TYPE[report["type"]]._from_model(model)
     if report.get("method") == "pca":

@@ -64,6 +64,19 @@ class Model:
         self.target_count: int = lib.mercer_model_target_count(self._pointer)
         self.has_encoding: bool = lib.mercer_model_has_encoding(self._pointer)
 
+    @classmethod
+    def encoded(
+        cls, context: Context, fit: Pointer, kernel: Pointer, data: Dataset, options: Pointer
+    ) -> Model:
+        """Fits behind an encoding of the data's text and gaps."""
+        use = ffi.new("mercer_encoding_use *", {"kernel": kernel})
+        encoding = context.create("mercer_encoding", lib.mercer_encoding_create, data.pointer, use)
+        kernel, rows = lib.mercer_encoding_kernel(encoding), lib.mercer_encoding_dataset(encoding)
+        model = cls(context, fit, kernel, rows, options)
+        context.call(lib.mercer_encoding_attach, encoding, model._pointer)
+        model.column_count, model.has_encoding = data.pointer.x.columns, True
+        return model
+
     def report(self) -> dict[str, Any]:
         return dict(json.loads(decode(lib.mercer_model_report(self._pointer))))
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import column_or_1d, compute_class_weight
+from sklearn.utils import compute_class_weight
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 
-from mercer._arrays import Array, Table, as_floats, is_plain, is_sparse, view
-from mercer._binding import Names, lib
+from mercer._arrays import Array, Table, as_floats, is_sparse, view
+from mercer._binding import lib
 from mercer._estimator import seed_from
+from mercer._labels import Labels, loaded_classes, vector
 from mercer._machine import Machine
 from mercer._model import Model
 
@@ -22,22 +22,6 @@ def _has_probabilities(estimator: Classifier) -> bool:
     if estimator.probability == "deprecated" or not estimator.probability:
         raise AttributeError("predict_proba is not available when probability=False")
     return True
-
-
-def _vector(y: Table) -> Array:
-    if y is None:
-        raise ValueError("this estimator requires y to be passed, but the target y is None")
-    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c":
-        return y
-    return np.asarray(column_or_1d(y, warn=True))
-
-
-def _classes_of(y: Array) -> tuple[Array, Array]:
-    """The sorted classes, and each row's place among them."""
-    whole = y.dtype.kind in "biuU" or (is_plain(y) and np.isfinite(y).all() and not (y % 1).any())
-    if not whole:
-        check_classification_targets(y)
-    return np.unique(y, return_inverse=True)
 
 
 class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
@@ -53,29 +37,24 @@ class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
         """Fits to X (n, d), dense or sparse, or to a precomputed Gram matrix (n, n)."""
         if self.decision_function_shape not in ("ovr", "ovo"):
             raise ValueError("decision_function_shape must be 'ovr' or 'ovo'")
-        y = _vector(y)
-        classes, places = _classes_of(y)
+        y = vector(y)
         context, options = self._context(), self._options()
-        # A model file keeps numbers as they are, and other labels as text.
-        labels = (
-            classes.astype(float) if classes.dtype.kind in "iuf" else np.full(len(classes), np.inf)
-        )
-        if (abs(labels) >= 2**53).any():
-            labels, names = np.arange(len(classes), dtype=float), Names(list(map(str, classes)))
-            options.class_names = {"names": names.pointer, "count": len(classes)}
-        X, targets = self._training_data(X, labels[places])
+        labels = Labels(y, options)
+        classes, numbers = labels.classes, labels.numbers
+        X, targets = self._training_data(X, labels.targets)
 
         weights = np.ones(len(classes))
         if self.class_weight is not None:
             weights = compute_class_weight(self.class_weight, classes=classes, y=y)
-            factors = view(table := np.column_stack([labels, weights]))
+            factors = view(table := np.column_stack([numbers, weights]))
             options.class_weights, self._class_weights = factors[0], table
         if hasattr(self, "predict_proba"):
             options.probability = True
             context.set_seed(seed_from(self.random_state))
         self._solve(context, X, targets, sample_weight, options)
-        kept = np.searchsorted(labels, self._model.array("classes")[0])
-        self.classes_, self.class_weight_, self._labels = classes[kept], weights[kept], labels[kept]
+        kept = labels.fitted(self._model)
+        self.classes_, self.class_weight_ = classes[kept], weights[kept]
+        self._labels = numbers[kept]
         return self
 
     def predict(self, X: Table) -> Array:
@@ -139,9 +118,7 @@ class Classifier(ClassifierMixin, Machine):  # type: ignore[misc]
     @classmethod
     def _from_model(cls, model: Model) -> Classifier:
         estimator: Classifier = super()._from_model(model)
-        labels = estimator._labels = model.array("classes")[0]
-        numbers = labels if (labels % 1).any() or abs(labels).max() >= 2**53 else labels.astype(int)
-        estimator.classes_ = np.array(model.report().get("class_names", numbers))
+        estimator._labels, estimator.classes_ = model.array("classes")[0], loaded_classes(model)
         return estimator
 
 
@@ -150,7 +127,7 @@ class Regressor(RegressorMixin, Machine):  # type: ignore[misc]
 
     def fit(self, X: Table, y: Table, sample_weight: Table = None) -> Regressor:
         """Fits to X (n, d), dense or sparse, or to a precomputed Gram matrix (n, n)."""
-        X, y = self._training_data(X, _vector(y))
+        X, y = self._training_data(X, vector(y))
         self._solve(self._context(), X, as_floats(y, "y"), sample_weight, self._options())
         return self
 

@@ -57,6 +57,19 @@ static int64_t stored_in_rows(Matrix a, Selection rows) {
     return count;
 }
 
+int matrix_compare_rows(Matrix a, Matrix b) {
+    Entry p = matrix_row_start(a, 0), q = matrix_row_start(b, 0);
+    for (bool more = true; more;) {
+        bool in_a = matrix_next_nonzero(&a, &p), in_b = matrix_next_nonzero(&b, &q);
+        double left = in_a && (!in_b || p.column <= q.column) ? p.value : 0;
+        double right = in_b && (!in_a || q.column <= p.column) ? q.value : 0;
+        if (left != right)
+            return left < right ? -1 : 1;
+        more = in_a;
+    }
+    return 0;
+}
+
 int64_t matrix_stored_count(Matrix a) {
     return matrix_is_sparse(a) ? stored_in_rows(a, select_all(a.rows)) : a.rows * a.columns;
 }

@@ -48,6 +48,9 @@ static inline bool matrix_next_nonzero(const Matrix *a, Entry *entry) {
 
 int64_t matrix_nonzero_count(Matrix a);
 
+/* Orders two single rows by the first column in which they differ. */
+int matrix_compare_rows(Matrix a, Matrix b);
+
 /* The entries that the view spans in memory: for a sparse one, at least its non-zeros. */
 int64_t matrix_stored_count(Matrix a);
 

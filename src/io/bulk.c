@@ -30,8 +30,9 @@ mercer_status bulk_start(mercer_context *context, mercer_table *table,
     *bulk = (Bulk){table, inputs, used - inputs, .span = LEAST_SPAN, .most_span = MOST_SPAN};
     if (context->memory && context->memory / BUDGET_SHARE < MOST_SPAN)
         bulk->most_span = (int64_t)(context->memory / BUDGET_SHARE);
-    if (!used || request->weights.count || request->text.count || request->groups.count ||
-        table->npy.columns || table->layout.blank_count || !isnan(table->options.rows))
+    if (!used || request->labels || request->weights.count || request->text.count ||
+        request->groups.count || table->npy.columns || table->layout.blank_count ||
+        !isnan(table->options.rows))
         return MERCER_OK;
     ALLOCATE(context, &table->arena, slots, table->column_count);
     for (int64_t j = 0; j < table->column_count; j++)

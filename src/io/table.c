@@ -126,6 +126,7 @@ void mercer_table_destroy(mercer_table *table) {
     buffer_release(&table->weights);
     buffer_release(&table->text);
     buffer_release(&table->words);
+    buffer_release(&table->labels);
     buffer_release(&table->groups);
     arena_release(&table->arena);
     free(table);

@@ -48,6 +48,7 @@ struct mercer_table {
 
     Digits digits;
     Buffer inputs, targets, weights, text, groups;
+    Buffer labels;                   /* the target as written, if it may be classes */
     Buffer words;                    /* where the inputs hold words */
     struct Vocabulary *vocabularies; /* one for each input, from the first word on */
 };

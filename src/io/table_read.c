@@ -1,6 +1,7 @@
 /* The one pass over a table's rows. */
 #include "base/number.h"
 #include "base/state.h"
+#include "base/words.h"
 #include "io/bulk.h"
 #include "io/cell.h"
 
@@ -23,6 +24,8 @@ typedef struct Reading {
     char doubt[MESSAGE_CAPACITY]; /* the complaint if the mark never becomes sure */
     int64_t last_line, labelled_line, labelled_count;
     json_t *group_labels; /* for each text seen */
+    const char *first_label;
+    bool sure_label, numeric_label; /* whether the target has had such a word, and a number */
 } Reading;
 
 static const char *cell_at(const Reading *reading, int64_t column, char text[NUMBER_CAPACITY]) {
@@ -191,11 +194,50 @@ static mercer_status read_group(Reading *reading, int64_t column) {
     return buffer_append(reading->context, &reading->table->groups, &label, sizeof label);
 }
 
+/* "none" and "-" are labels among words, but gaps among numbers. Rows that were kept for them are
+ * given back if the target's first other cell is a number. */
+static void forget_rows(Reading *reading) {
+    mercer_table *table = reading->table;
+    reading->kept = 0;
+    reading->first_label = NULL;
+    table->labels.size = table->text.size = table->groups.size = table->words.size = 0;
+    table->vocabularies = NULL;
+    json_object_clear(reading->group_labels);
+}
+
+static mercer_status read_label(Reading *reading, int64_t column, bool *missing) {
+    mercer_table *table = reading->table;
+    char text[NUMBER_CAPACITY];
+    const char *cell = cell_at(reading, column, text);
+    double value = 0;
+    CellKind kind = parse_cell(reading, column, &value);
+    bool doubtful = !words_compare_loosely(cell, "none") || !words_compare_loosely(cell, "-");
+    *missing = kind == CELL_MISSING && (!doubtful || reading->numeric_label);
+    if (*missing)
+        return MERCER_OK;
+    if (kind == CELL_NUMBER && !reading->numeric_label && !reading->sure_label)
+        forget_rows(reading);
+    reading->numeric_label |= kind == CELL_NUMBER;
+    reading->sure_label |= kind != CELL_NUMBER && !doubtful;
+    if (kind != CELL_NUMBER && !reading->first_label) {
+        (void)refuse_cell(reading, column, kind);
+        TRY(table_copy_text(reading->context, table, reading->context->message,
+                            &reading->first_label));
+    }
+    value = kind == CELL_NUMBER ? value : NAN;
+    TRY(buffer_append(reading->context, &table->labels, cell, strlen(cell) + 1));
+    table->targets.size = (size_t)reading->kept * sizeof value;
+    return buffer_append(reading->context, &table->targets, &value, sizeof value);
+}
+
 static mercer_status read_row(Reading *reading) {
     mercer_table *table = reading->table;
     const mercer_table_request *request = reading->request;
     bool missing = false;
-    TRY(read_numbers(reading, request->targets, &table->targets, &missing));
+    if (request->labels && request->targets.count == 1)
+        TRY(read_label(reading, request->targets.indices[0], &missing));
+    else
+        TRY(read_numbers(reading, request->targets, &table->targets, &missing));
     if (missing)
         return MERCER_OK;
     TRY(read_numbers(reading, request->inputs, &table->inputs, NULL));
@@ -321,7 +363,8 @@ static mercer_status hand_over(const Reading *reading, mercer_table_rows *rows) 
         request->groups.count ? (int64_t *)table->groups.bytes : NULL,
         NAN,
         NAN,
-        NULL};
+        NULL,
+        reading->first_label};
     digits_conclude(&table->digits, &rows->rounding, &rows->digits);
     for (int64_t j = 0; count && j < request->inputs.count; j++)
         if (request->inputs.indices[j] < 0)

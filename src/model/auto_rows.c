@@ -1,6 +1,7 @@
 /* The training rows in a standard form, so that neither their order nor pasting them twice changes
  * the fit. */
 #include "base/groups.h"
+#include "base/sparse.h"
 #include "model/auto.h"
 
 #include <stdlib.h>
@@ -12,12 +13,7 @@ typedef struct Row {
 } Row;
 
 static int compare_entries(Matrix a, const Row *first, const Row *second) {
-    for (int64_t j = 0; j < a.columns; j++) {
-        double p = matrix_get(a, first->index, j), q = matrix_get(a, second->index, j);
-        if (p != q)
-            return p < q ? -1 : 1;
-    }
-    return 0;
+    return matrix_compare_rows(matrix_rows(a, first->index, 1), matrix_rows(a, second->index, 1));
 }
 
 static int compare_inputs(const Row *a, const Row *b) {

@@ -16,6 +16,10 @@ static inline bool svm_classifies(mercer_svm_type type) {
     return type == MERCER_C_SVC || type == MERCER_NU_SVC;
 }
 
+static inline bool svm_has_cost(mercer_svm_type type) {
+    return type != MERCER_NU_SVC && type != MERCER_ONE_CLASS;
+}
+
 static inline int64_t pair_count(int64_t classes) {
     return classes < 2 ? 1 : classes * (classes - 1) / 2;
 }
@@ -41,5 +45,15 @@ void pair_classes(const Classes *classes, int64_t pair, int64_t both[2]);
 /* The rows of a pair's machine: its earlier class, with targets of -1, and then its later. */
 mercer_status pair_rows(mercer_context *context, Arena *arena, const Classes *classes, int64_t pair,
                         MachineRows *rows);
+
+/* A table of the classes' rows has a column for each other class. This is its entry for row i of
+ * the machine of these two classes. */
+static inline double *pair_entry(const Classes *classes, const int64_t both[2], Matrix table,
+                                 int64_t i) {
+    int64_t earlier = classes->starts[both[0] + 1] - classes->starts[both[0]];
+    int side = i >= earlier;
+    return matrix_address(table, classes->starts[both[side]] + i - side * earlier,
+                          coefficient_column(both[side], both[!side]));
+}
 
 #endif

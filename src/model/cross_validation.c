@@ -7,6 +7,7 @@
 #include "model/folds.h"
 #include "model/rows.h"
 #include "model/scores.h"
+#include "model/svm.h"
 
 #include <math.h>
 #include <mercer/validation.h>
@@ -49,6 +50,7 @@ typedef struct Validation {
     Groups folds;
 
     Matrix predictions;
+    bool labels;     /* whether they are classes */
     int64_t trained; /* rows, summed over the folds */
     mercer_validation *result;
 
@@ -144,6 +146,7 @@ static mercer_status refit_fold(mercer_context *context, Arena *arena, Validatio
     matrix_scatter(spread.mean, held, select_all(test.y.columns), v->predictions);
     add_spread(v, model, &spread, &test);
     v->trained += training.count;
+    v->labels = model_predicts_labels(model);
     return MERCER_OK;
 }
 
@@ -238,6 +241,10 @@ static mercer_status validate(mercer_context *context, Arena *arena, Validation 
     if (out) {
         matrix_fill(*out, NAN);
         matrix_scatter(v->predictions, rows.kept, select_all(out->columns), *out);
+    }
+    if (v->labels) {
+        scores_of_labels(rows.y, rows.weights, v->predictions, &v->result->scores);
+        return MERCER_OK;
     }
     return scores_of_means(context, rows.y, rows.weights, v->predictions, &v->result->scores);
 }

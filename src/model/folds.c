@@ -62,16 +62,8 @@ typedef struct Ranked {
 
 static int compare_rows(const void *first, const void *second) {
     const Ranked *a = first, *b = second;
-    Entry p = matrix_row_start(a->row, 0), q = matrix_row_start(b->row, 0);
-    for (bool more = true; more;) {
-        bool in_a = matrix_next_nonzero(&a->row, &p), in_b = matrix_next_nonzero(&b->row, &q);
-        double left = in_a && (!in_b || p.column <= q.column) ? p.value : 0;
-        double right = in_b && (!in_a || q.column <= p.column) ? q.value : 0;
-        if (left != right)
-            return left < right ? -1 : 1;
-        more = in_a;
-    }
-    return (a->unit > b->unit) - (a->unit < b->unit);
+    int order = matrix_compare_rows(a->row, b->row);
+    return order ? order : (a->unit > b->unit) - (a->unit < b->unit);
 }
 
 /* The folds take turns to have first claim on a unit, or a repeated design would all go to one.

@@ -49,7 +49,7 @@ mercer_status libsvm_pose(mercer_context *context, const mercer_dataset *data,
     if (settings->probability && settings->type == MERCER_ONE_CLASS)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "a one-class SVM has no probabilities");
     settings->scale = MERCER_SCALE_NONE;
-    settings->class_names = (mercer_levels){0};
+    settings->class_names = (mercer_classes){0};
     if (settings->type != MERCER_C_SVC)
         settings->class_weights = (Matrix){0};
     if (settings->class_weights.rows) {

@@ -1,6 +1,7 @@
 #include "model/scores.h"
 
 #include "base/student.h"
+#include "model/svm.h"
 
 #include <math.h>
 
@@ -22,6 +23,7 @@ static mercer_scores score_target(Matrix y, const double *weights, Matrix predic
 mercer_status scores_of_means(mercer_context *context, Matrix y, const double *weights,
                               Matrix predictions, mercer_scores *scores) {
     scores->rmse = scores->mae = scores->r2 = 0;
+    scores->accuracy = NAN;
     for (int64_t j = 0; j < y.columns; j++) {
         mercer_scores one =
             score_target(matrix_columns(y, j, 1), weights, matrix_columns(predictions, j, 1));
@@ -32,6 +34,16 @@ mercer_status scores_of_means(mercer_context *context, Matrix y, const double *w
     if (!isfinite(scores->rmse) || !isfinite(scores->r2))
         return FAIL(context, MERCER_NUMERICAL_ERROR, "the scores overflow float64");
     return MERCER_OK;
+}
+
+void scores_of_labels(Matrix y, const double *weights, Matrix predictions, mercer_scores *scores) {
+    double right = 0, total = 0;
+    for (int64_t i = 0; i < y.rows; i++) {
+        double weight = weights ? weights[i] : 1;
+        right += matrix_get(predictions, i, 0) == matrix_get(y, i, 0) ? weight : 0;
+        total += weight;
+    }
+    *scores = (mercer_scores){NAN, NAN, NAN, NAN, NAN, .accuracy = right / total};
 }
 
 /* A prediction without variance has an infinite density, or none. */
@@ -74,7 +86,10 @@ static mercer_status score(mercer_context *context, Arena *arena, const mercer_m
     mercer_scores mean = {.nll = NAN, .coverage95 = NAN};
     if (mercer_model_has_error_bars(model))
         scores_of_spread(&spread, model->degrees_of_freedom, y, NULL, &mean);
-    TRY(scores_of_means(context, y, NULL, spread.mean, &mean));
+    if (model_predicts_labels(model))
+        scores_of_labels(y, NULL, spread.mean, &mean);
+    else
+        TRY(scores_of_means(context, y, NULL, spread.mean, &mean));
     *scores = mean;
     return MERCER_OK;
 }

@@ -6,8 +6,11 @@
 #include "gram/symmetry.h"
 #include "gram/verdict.h"
 #include "kernel/coordinates.h"
+#include "model/auto.h"
 #include "model/expansion.h"
+#include "model/folds.h"
 #include "model/svm_probability.h"
+#include "model/svm_search.h"
 
 #include <string.h>
 
@@ -26,14 +29,15 @@ static const char *const TYPE_NAMES[] = {"c-svc",       "nu-svc", "one-class",
 static const mercer_option OPTION_TABLE[] = {
     {"type", "which of the five problems", MERCER_OPTION_CHOICE, offsetof(Options, type), 0,
      TYPE_NAMES},
-    {"C", "the cost of an error", MERCER_OPTION_NUMBER, offsetof(Options, c), 0, NULL},
+    {"C", "the cost of an error; auto searches for it", MERCER_OPTION_NUMBER, offsetof(Options, c),
+     0, NULL},
     {"nu", "the most errors and the fewest support vectors, as a share of the rows",
      MERCER_OPTION_NUMBER, offsetof(Options, nu), 0, NULL},
     {"epsilon", "the error that regression ignores", MERCER_OPTION_NUMBER,
      offsetof(Options, epsilon), 0, NULL},
     {"tolerance", "the optimality gap to reach", MERCER_OPTION_NUMBER, offsetof(Options, tolerance),
      0, NULL},
-    {"max_steps", "the most steps for each machine; 0 for no limit", MERCER_OPTION_NUMBER,
+    {"max-steps", "the most steps for each machine; 0 for no limit", MERCER_OPTION_NUMBER,
      offsetof(Options, max_steps), 0, NULL},
     {"shrinking", "set aside rows that are held at a bound", MERCER_OPTION_FLAG,
      offsetof(Options, shrinking), 0, NULL},
@@ -56,16 +60,16 @@ const mercer_option *mercer_svm_option_table(void) {
 
 static mercer_status check_options(mercer_context *context, const Options *o) {
     bool uses_nu = o->type != MERCER_C_SVC && o->type != MERCER_EPSILON_SVR;
-    if (!(o->c > 0) && o->type != MERCER_NU_SVC && o->type != MERCER_ONE_CLASS)
+    if (o->c <= 0 && svm_has_cost(o->type))
         return FAIL(context, MERCER_INVALID_ARGUMENT, "C is %g, but must be above 0", o->c);
     if (uses_nu && !(o->nu > 0 && o->nu <= 1))
         return FAIL(context, MERCER_INVALID_ARGUMENT, "nu is %g, but must be above 0 and at most 1",
                     o->nu);
-    if (!(o->tolerance > 0))
+    if (o->tolerance <= 0)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "tolerance is %g, but must be above 0",
                     o->tolerance);
-    if (isnan(o->epsilon) || isnan(o->max_steps))
-        return FAIL(context, MERCER_INVALID_ARGUMENT, "epsilon and max_steps must be numbers");
+    if (isnan(o->max_steps))
+        return FAIL(context, MERCER_INVALID_ARGUMENT, "max-steps must be a number");
     if (o->probability && !svm_classifies(o->type))
         return FAIL(context, MERCER_INVALID_ARGUMENT, "only a classifier has probabilities");
     return MERCER_OK;
@@ -73,7 +77,8 @@ static mercer_status check_options(mercer_context *context, const Options *o) {
 
 /* Each pair's task writes only its own entries. */
 typedef struct Training {
-    const Options *options;
+    SvmChoice choice;
+    Selection origins; /* of the rows, in the caller's data */
     Classes classes;
     SharedKernel kernel;
     Matrix coefficients; /* for every row of the classes */
@@ -81,10 +86,28 @@ typedef struct Training {
     Machine *machines; /* without their coefficients */
 } Training;
 
+/* A search has held rows out already, at this very setting. */
+static mercer_status calibrate_pair(mercer_context *context, Arena *arena, const Training *t,
+                                    MachineRows rows, int64_t pair, Sigmoid *sigmoid) {
+    bool found = false;
+    if (t->choice.decisions.data) {
+        int64_t both[2];
+        double *decisions;
+        pair_classes(&t->classes, pair, both);
+        ALLOCATE(context, arena, decisions, rows.count);
+        for (int64_t i = 0; i < rows.count; i++)
+            decisions[i] = *pair_entry(&t->classes, both, t->choice.decisions, i);
+        TRY(sigmoid_from_held_out(context, arena, rows, decisions, sigmoid, &found));
+    }
+    return found ? MERCER_OK
+                 : sigmoid_calibrate(context, &t->kernel, &t->choice.options, rows,
+                                     &t->machines[pair], pair, sigmoid);
+}
+
 static mercer_status fit_pair(mercer_context *context, Arena *arena, void *shared, int64_t pair) {
     const Training *training = shared;
     const Classes *classes = &training->classes;
-    const Options *options = training->options;
+    const Options *options = &training->choice.options;
     Machine *machine = &training->machines[pair];
     MachineRows rows;
     TRY(pair_rows(context, arena, classes, pair, &rows));
@@ -95,16 +118,13 @@ static mercer_status fit_pair(mercer_context *context, Arena *arena, void *share
 
     int64_t both[2];
     pair_classes(classes, pair, both);
-    const double *coefficient = machine->coefficients;
-    for (int side = 0; side < min_int64(classes->count, 2); side++)
-        for (int64_t k = classes->starts[both[side]]; k < classes->starts[both[side] + 1]; k++)
-            matrix_set(training->coefficients, k, coefficient_column(both[side], both[!side]),
-                       *coefficient++);
+    for (int64_t i = 0; i < rows.count; i++)
+        *pair_entry(classes, both, training->coefficients, i) = machine->coefficients[i];
     if (!options->probability)
         return MERCER_OK;
     Sigmoid sigmoid;
     TRY(progress_within(context, whole, 0.3, 1));
-    TRY(sigmoid_calibrate(context, &training->kernel, options, rows, machine, pair, &sigmoid));
+    TRY(calibrate_pair(context, arena, training, rows, pair, &sigmoid));
     matrix_set(training->sigmoids, 0, pair, sigmoid.slope);
     matrix_set(training->sigmoids, 1, pair, sigmoid.offset);
     return MERCER_OK;
@@ -117,7 +137,7 @@ static mercer_status fit_pairs(mercer_context *context, Arena *arena, State *sta
     TRY(matrix_allocate(context, arena, MERCER_FLOAT64, rows, max_int64(k - 1, 1),
                         &t->coefficients));
     TRY(state_add_array(context, state, "intercepts", 1, pairs, &t->intercepts));
-    if (t->options->probability)
+    if (t->choice.options.probability)
         TRY(state_add_array(context, state, "sigmoids", 2, pairs, &t->sigmoids));
     ALLOCATE(context, arena, t->machines, pairs);
     TRY(progress_begin(context, "optimising"));
@@ -159,7 +179,7 @@ static mercer_status save_support(mercer_context *context, Arena *arena, State *
     TRY(state_set(context, state, "support_vectors", json_integer(count)));
     TRY(state_add_array(context, state, "support", count, 1, &part));
     for (int64_t i = 0; i < count; i++)
-        matrix_set(part, i, 0, (double)rows[i]);
+        matrix_set(part, i, 0, (double)selected(t->origins, rows[i]));
     TRY(matrix_gather(context, arena, t->coefficients, (Selection){places, count},
                       select_all(t->coefficients.columns), &part));
     TRY(add_copy(context, state, "coefficients", part));
@@ -176,21 +196,31 @@ static mercer_status save_support(mercer_context *context, Arena *arena, State *
                     mercer_matrix_float64(counts, 1, classes->count));
 }
 
+static int64_t place_of_label(mercer_classes given, double label) {
+    if (!given.values)
+        return is_whole_below(label, given.count) ? (int64_t)label : given.count;
+    int64_t place = 0;
+    while (place < given.count && given.values[place] != label)
+        place++;
+    return place;
+}
+
 static mercer_status save_class_names(mercer_context *context, Arena *arena, State *state,
-                                      const Classes *classes, mercer_levels given) {
+                                      const Classes *classes, mercer_classes given) {
     const char **names;
     ALLOCATE(context, arena, names, classes->count);
     for (int64_t c = 0; c < classes->count; c++) {
-        if (!is_whole_below(classes->labels[c], given.count))
+        int64_t place = place_of_label(given, classes->labels[c]);
+        if (place >= given.count)
             return FAIL(context, MERCER_INVALID_ARGUMENT,
-                        "y holds %g, which is not an index into the %" PRId64 " class names",
+                        "y holds %g, which is none of the %" PRId64 " class names",
                         classes->labels[c], given.count);
-        names[c] = given.names[(int64_t)classes->labels[c]];
+        names[c] = given.names[place];
     }
     json_t *list = json_texts(names, classes->count);
     if (!list)
         return FAIL(context, MERCER_INVALID_ARGUMENT, "a class name is NULL or is not UTF-8");
-    return state_set(context, state, "class_names", list);
+    return state_set(context, state, given.values ? "class_spellings" : "class_names", list);
 }
 
 static mercer_status write_report(mercer_context *context, mercer_model *model, const Training *t) {
@@ -227,22 +257,44 @@ static mercer_status write_report(mercer_context *context, mercer_model *model, 
     return MERCER_OK;
 }
 
+/* The choice of C is to depend on neither the order of the rows nor how repeats are given. */
+static mercer_status arrange_rows(mercer_context *context, Arena *arena, Selection *origins,
+                                  mercer_dataset *data) {
+    mercer_dataset given = *data;
+    TRY(auto_arrange_rows(context, arena, &given, origins, data));
+    data->groups = given.groups;
+    TRY(labels_gather(context, arena, *origins, &data->groups));
+    return matrix_gather(context, arena, given.x, *origins, select_all(given.x.columns), &data->x);
+}
+
+static const char *task_name(mercer_svm_type type) {
+    return svm_classifies(type)       ? "classify"
+           : type == MERCER_ONE_CLASS ? "detect outliers"
+                                      : "regress";
+}
+
 static mercer_status fit(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
-                         const mercer_dataset *data, const Options *options, mercer_model *model) {
+                         mercer_dataset *data, const Options *options, mercer_model *model) {
     State *state = &model->state;
     bool precomputed = kernel_is_precomputed(kernel);
-    Training training = {.options = options};
-    TRY(options_save(context, OPTION_TABLE, options, state));
+    Training training = {.choice = {kernel, *options}};
+    if (precomputed)
+        TRY(check_symmetric(context, data->x));
+    else if (isnan(options->c))
+        TRY(arrange_rows(context, arena, &training.origins, data));
+    TRY(state_set(context, state, "task", json_string(task_name(options->type))));
     TRY(classes_find(context, arena, data, options, &training.classes));
     if (options->class_names.names && svm_classifies(options->type))
         TRY(save_class_names(context, arena, state, &training.classes, options->class_names));
-    if (precomputed)
-        TRY(check_symmetric(context, data->x));
     KernelData seen;
     const Program *program;
     TRY(expansion_scale(context, arena, state, kernel, data, options->scale, &seen));
-    TRY(expansion_set_kernel(context, arena, model, kernel, &seen, &program));
+    TRY(svm_choose(context, arena, &seen, data->groups, &training.classes, state,
+                   &training.choice));
+    TRY(expansion_set_kernel(context, arena, model, training.choice.kernel, &seen, &program));
+    TRY(progress_begin(context, "computing the kernel"));
     TRY(shared_kernel_prepare(context, arena, program, seen.x, &training.kernel));
+    TRY(progress_end(context));
     TRY(fit_pairs(context, arena, state, &training));
     TRY(save_support(context, arena, state, &training, precomputed ? (Matrix){0} : data->x));
     TRY(write_report(context, model, &training));

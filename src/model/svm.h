@@ -13,4 +13,7 @@ mercer_status svm_open(mercer_context *context, mercer_model *model,
                        const mercer_svm_options *options);
 mercer_status svm_predict(mercer_context *context, const mercer_model *model, Matrix x, Matrix out);
 
+/* Whether it predicts classes, or inside and outside. */
+bool model_predicts_labels(const mercer_model *model);
+
 #endif

@@ -37,9 +37,7 @@ mercer_status shared_kernel_prepare(mercer_context *context, Arena *arena, const
         mercer_context_check_memory(context, 2 * bytes, "keeping K") == MERCER_OK) {
         Matrix k;
         TRY(matrix_allocate(context, arena, MERCER_FLOAT64, x.rows, x.rows, &k));
-        TRY(progress_begin(context, "computing the kernel"));
         TRY(basis_gram(context, &kernel->float64, NULL, k));
-        TRY(progress_end(context));
         return shared_kernel_prepare(context, arena, &STORED_PROGRAM, k, kernel);
     }
     kernel->entry_cost = program_uses(program, STATISTIC_CALLBACK) ? 0 : program_cost(program, x);
@@ -232,7 +230,7 @@ mercer_status machine_decide(mercer_context *context, const SharedKernel *kernel
 
 static mercer_status hold_out(mercer_context *context, Arena *arena, const SharedKernel *kernel,
                               const mercer_svm_options *options, MachineRows all,
-                              const uint8_t *folds, int fold, const double *guess,
+                              const uint8_t *folds, int fold, double *coefficients,
                               double *decisions) {
     int64_t *rows, *held;
     double *targets, *weights, *start, *values;
@@ -251,22 +249,24 @@ static mercer_status hold_out(mercer_context *context, Arena *arena, const Share
         rows[rest.count] = all.rows[i];
         targets[rest.count] = all.targets[i];
         weights[rest.count] = all.weights[i];
-        start[rest.count++] = guess ? guess[i] : 0;
+        start[rest.count++] = coefficients[i];
     }
     Machine machine;
     TRY(machine_fit(context, arena, kernel, options, rest, start, &machine));
     TRY(machine_decide(context, kernel, rest, &machine, held, all.count - rest.count, values));
-    for (int64_t i = 0; i < all.count; i++)
+    for (int64_t i = 0; i < all.count; i++) {
+        coefficients[i] = folds[i] == fold ? 0 : *machine.coefficients++;
         if (folds[i] == fold)
             decisions[i] = *values++;
+    }
     return MERCER_OK;
 }
 
 mercer_status machine_hold_out(mercer_context *context, const SharedKernel *kernel,
                                const mercer_svm_options *options, MachineRows rows,
-                               const uint8_t *folds, int fold, const double *guess,
+                               const uint8_t *folds, int fold, double *coefficients,
                                double *decisions) {
     Arena arena = {0};
-    return arena_finish(
-        &arena, hold_out(context, &arena, kernel, options, rows, folds, fold, guess, decisions));
+    return arena_finish(&arena, hold_out(context, &arena, kernel, options, rows, folds, fold,
+                                         coefficients, decisions));
 }

@@ -13,13 +13,15 @@ typedef struct SharedKernel {
     double entry_cost; /* in operations; 0 if it must stay on the calling thread */
 } SharedKernel;
 
-/* It refers to the program and to x. K is kept whole if it is costly and small enough. */
+/* It refers to the program and to x. K is kept whole if it is costly and small enough, which
+ * is a step of the current stage. */
 mercer_status shared_kernel_prepare(mercer_context *context, Arena *arena, const Program *program,
                                     Matrix x, SharedKernel *kernel);
 
 /* For run_tasks: the rough work of one machine on this many rows. */
 static inline double machine_flops(const SharedKernel *kernel, int64_t rows) {
-    return kernel->entry_cost > 0 ? (double)rows * ((double)rows * kernel->entry_cost / 4 + 1e4) : 0;
+    return kernel->entry_cost > 0 ? (double)rows * ((double)rows * kernel->entry_cost / 4 + 1e4)
+                                  : 0;
 }
 
 typedef struct MachineRows {
@@ -50,10 +52,10 @@ mercer_status machine_decide(mercer_context *context, const SharedKernel *kernel
                              double *decisions);
 
 /* Fits on the rows whose entry in `folds` is not `fold`, and writes the decisions of the others to
- * their places. `guess` is for all the rows. */
+ * their places. `coefficients`, for all the rows, is a guess that the fit replaces. */
 mercer_status machine_hold_out(mercer_context *context, const SharedKernel *kernel,
                                const mercer_svm_options *options, MachineRows rows,
-                               const uint8_t *folds, int fold, const double *guess,
+                               const uint8_t *folds, int fold, double *coefficients,
                                double *decisions);
 
 #endif

@@ -103,9 +103,11 @@ mercer_status svm_open(mercer_context *context, mercer_model *model,
     TRY(state_require_array(context, state, "intercepts", 1, pair_count(k), &p->intercepts));
     if (options->probability)
         TRY(state_require_array(context, state, "sigmoids", 2, pair_count(k), &p->sigmoids));
-    const json_t *names = json_object_get(state->metadata, "class_names");
+    const char *key =
+        json_object_get(state->metadata, "class_names") ? "class_names" : "class_spellings";
+    const json_t *names = json_object_get(state->metadata, key);
     if (names)
-        TRY(open_texts(context, &state->arena, names, "class_names", k, &p->class_names));
+        TRY(open_texts(context, &state->arena, names, key, k, &p->class_names));
     int64_t *rows;
     TRY(read_support(context, model, options->scale, p, coefficients.rows, &rows));
     return make_groups(context, state, p, coefficients, rows);
@@ -261,6 +263,12 @@ int64_t mercer_model_class_count(const mercer_model *model) {
                : 0;
 }
 
+bool model_predicts_labels(const mercer_model *model) {
+    return mercer_model_class_count(model) > 0 ||
+           (model->kind == &SVM_KIND &&
+            ((const Predictor *)model->predictor)->type == MERCER_ONE_CLASS);
+}
+
 mercer_status mercer_svm_decide(mercer_context *context, const mercer_model *model,
                                 const mercer_matrix *x, const mercer_matrix *out) {
     TRY(model_check_columns(context, model, x));
@@ -276,7 +284,7 @@ mercer_status mercer_svm_probabilities(mercer_context *context, const mercer_mod
     TRY(model_check_columns(context, model, x));
     if (model->kind != &SVM_KIND || !((const Predictor *)model->predictor)->sigmoids.data)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "the model was not fitted with probabilities");
+                    "the model is not a classifier that was fitted with the option probability");
     TRY(matrix_check_output(context, "out", out, x->rows, mercer_model_class_count(model)));
     return model_evaluate(context, model, estimate, x, *out);
 }

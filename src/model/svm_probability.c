@@ -24,7 +24,7 @@ static double cross_entropy(const Calibration *c, Sigmoid sigmoid, Sigmoid *step
         double wanted = c->wanted[c->rows.targets[i] > 0];
         double weight = c->rows.weights[i];
         double p = sigmoid_at(sigmoid, f);
-        loss += weight * (fmax(z, 0) + log1p(exp(-fabs(z))) - wanted * z);
+        loss += weight * (surprise(-z) - wanted * z);
         g[0] += weight * (p - wanted) * f;
         g[1] += weight * (p - wanted);
         h[0] += weight * p * (1 - p) * f * f;
@@ -32,7 +32,8 @@ static double cross_entropy(const Calibration *c, Sigmoid sigmoid, Sigmoid *step
         h[2] += weight * p * (1 - p);
     }
     double determinant = h[0] * h[2] - h[1] * h[1];
-    *step = (Sigmoid){(h[1] * g[1] - h[2] * g[0]) / determinant, (h[1] * g[0] - h[0] * g[1]) / determinant};
+    *step = (Sigmoid){(h[1] * g[1] - h[2] * g[0]) / determinant,
+                      (h[1] * g[0] - h[0] * g[1]) / determinant};
     return loss;
 }
 
@@ -59,10 +60,11 @@ static Sigmoid fit_sigmoid(MachineRows rows, const double *decisions) {
 static mercer_status calibrate(mercer_context *context, Arena *arena, const SharedKernel *kernel,
                                const mercer_svm_options *options, MachineRows rows,
                                const Machine *machine, int64_t pair, Sigmoid *sigmoid) {
-    double *decisions;
+    double *decisions, *start;
     uint8_t *folds;
     int64_t *order;
     ALLOCATE(context, arena, decisions, rows.count);
+    ALLOCATE(context, arena, start, rows.count);
     ALLOCATE(context, arena, folds, rows.count);
     Random random = random_stream(context, RANDOM_FOLDS, pair);
     TRY(random_subset(context, arena, &random, rows.count, rows.count, &order));
@@ -70,10 +72,13 @@ static mercer_status calibrate(mercer_context *context, Arena *arena, const Shar
     for (int64_t k = 0; k < rows.count; k++)
         folds[order[k]] = (uint8_t)(dealt[rows.targets[order[k]] > 0]++ % FOLDS);
 
-    /* Holding a row out of a tiny class tips the machine against it, and would reverse the slope. */
+    /* Holding a row out of a tiny class tips the machine against it, and would reverse the slope.
+     */
     bool held_out = min_int64(dealt[0], dealt[1]) >= FOLDS;
     for (int fold = 0; held_out && fold < FOLDS; fold++) {
-        mercer_status status = machine_hold_out(context, kernel, options, rows, folds, fold, machine->coefficients, decisions);
+        memcpy(start, machine->coefficients, (size_t)rows.count * sizeof *start);
+        mercer_status status =
+            machine_hold_out(context, kernel, options, rows, folds, fold, start, decisions);
         held_out = status != MERCER_INVALID_ARGUMENT; /* a nu that only the whole set allows */
         if (held_out)
             TRY(status);
@@ -88,11 +93,30 @@ mercer_status sigmoid_calibrate(mercer_context *context, const SharedKernel *ker
                                 const mercer_svm_options *options, MachineRows rows,
                                 const Machine *machine, int64_t pair, Sigmoid *sigmoid) {
     Arena arena = {0};
-    return arena_finish(&arena, calibrate(context, &arena, kernel, options, rows, machine, pair, sigmoid));
+    return arena_finish(&arena,
+                        calibrate(context, &arena, kernel, options, rows, machine, pair, sigmoid));
 }
 
-/* The second method of Wu, Lin and Weng (2004): minimises p' Q p for sum(p) = 1, one coordinate at a
- * time. The floor and the stopping rule are LIBSVM's, so that its models give its numbers. */
+mercer_status sigmoid_from_held_out(mercer_context *context, Arena *arena, MachineRows rows,
+                                    double *decisions, Sigmoid *sigmoid, bool *found) {
+    double *weights;
+    int64_t counts[2] = {0};
+    ALLOCATE(context, arena, weights, rows.count);
+    for (int64_t i = 0; i < rows.count; i++) {
+        bool held = !isnan(decisions[i]);
+        counts[rows.targets[i] > 0] += held;
+        weights[i] = held ? rows.weights[i] : 0;
+        decisions[i] = held ? decisions[i] : 0;
+    }
+    rows.weights = weights;
+    *found = min_int64(counts[0], counts[1]) >= FOLDS;
+    if (*found)
+        *sigmoid = fit_sigmoid(rows, decisions);
+    return MERCER_OK;
+}
+
+/* The second method of Wu, Lin and Weng (2004): minimises p' Q p for sum(p) = 1, one coordinate at
+ * a time. The floor and the stopping rule are LIBSVM's, so that its models give its numbers. */
 void couple_pairs(const double *pairs, int64_t k, double *scratch, double *probabilities) {
     const double least = 1e-7;
     double *p = probabilities, *q = scratch, *qp = scratch + k * k;

@@ -118,10 +118,10 @@ def test_a_word_in_a_models_numeric_column_is_an_error(mercer, fitted):
     assert "line 2, column 'a': 'x'" in mercer.error("predict", "m", "new.csv")
 
 
-def test_too_many_levels_and_a_text_target_are_refused(mercer):
+def test_too_many_levels_or_classes_are_refused(mercer):
     write(mercer, "train.csv", town=[f"t{i % 1001}" for i in range(4004)], y=range(4004))
     assert "1001 levels, but the limit is 1000" in mercer.error("fit", "train.csv", "-o", "m")
-    assert "a target must be one" in mercer.error("fit", "train.csv", "-y", "town", "-o", "m")
+    assert "the limit on classes" in mercer.error("fit", "train.csv", "-y", "town", "-o", "m")
 
 
 @pytest.mark.parametrize("copies", [1, 2])
