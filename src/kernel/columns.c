@@ -2,11 +2,17 @@
 
 #include "kernel/names.h"
 
+#include <string.h>
+
 static bool has_list(const Term *term, int64_t width) {
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         if (term->parameters[slot].width == width)
             return true;
     return false;
+}
+
+static bool is_stationary(const KernelType *type) {
+    return type->statistic == STATISTIC_SQUARED || type->statistic == STATISTIC_L1;
 }
 
 static bool needs_constants(const Node *node, int64_t column_count) {
@@ -16,13 +22,38 @@ static bool needs_constants(const Node *node, int64_t column_count) {
     const Term *term = &node->term;
     if (!node_is_leaf(node) || term->type->statistic == STATISTIC_ONE)
         return false;
-    bool stationary =
-        term->type->statistic == STATISTIC_SQUARED || term->type->statistic == STATISTIC_L1;
-    return !stationary || term->columns || has_list(term, column_count);
+    return !is_stationary(term->type) || term->columns || has_list(term, column_count);
 }
 
 bool kernel_needs_constants(const mercer_kernel *kernel, int64_t column_count) {
     return needs_constants(kernel->root, column_count);
+}
+
+static bool varies(const KernelType *type) {
+    return type->statistic != STATISTIC_ONE;
+}
+
+static bool has_origin(const KernelType *type) {
+    return varies(type) && !is_stationary(type);
+}
+
+/* Whether all that depends on the origin is `linear` terms, times constants. */
+static bool has_only_slopes(const Node *node) {
+    if (node_count_leaves(node, has_origin) == 0)
+        return true;
+    if (node_is_leaf(node))
+        return strcmp(node->term.type->name, "linear") == 0;
+    int factors = 0;
+    for (const Node *child = node->children; child; child = child->next) {
+        if (!has_only_slopes(child))
+            return false;
+        factors += node_count_leaves(child, varies) > 0;
+    }
+    return node->kind == NODE_SUM || factors == 1;
+}
+
+bool kernel_origin_is_an_intercept(const mercer_kernel *kernel) {
+    return node_count_leaves(kernel->root, has_origin) > 0 && has_only_slopes(kernel->root);
 }
 
 static mercer_status name_columns(mercer_context *context, Arena *arena, const char *const *names,

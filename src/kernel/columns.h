@@ -13,6 +13,10 @@ typedef struct ColumnChange {
 /* Whether the kernel would be another without a constant column, among `column_count`. */
 bool kernel_needs_constants(const mercer_kernel *kernel, int64_t column_count);
 
+/* Whether the kernel depends on the columns' origin, but only through `linear` summands. Moving the
+ * origin then adds a constant to each function that it describes. */
+bool kernel_origin_is_an_intercept(const mercer_kernel *kernel);
+
 /* Choices of old columns, and lists with a value for each, are rewritten. New names, and lists for
  * the new columns, stay as they are. The arena owns the result. */
 mercer_status kernel_change_columns(mercer_context *context, Arena *arena,

@@ -7,7 +7,8 @@
 const char *const SCALING_NAMES[] = {"auto", "standard", "none", NULL};
 
 enum {
-    GRADIENT_BLOCK = 4096 /* rows */
+    GRADIENT_BLOCK = 4096, /* rows */
+    FAR_DEVIATIONS = 4     /* from the origin to the mean of a column that is far from it */
 };
 
 static mercer_status divide_nonzeros(mercer_context *context, Arena *arena,
@@ -50,6 +51,29 @@ static mercer_status add_standardisation(mercer_context *context, Arena *arena, 
     if (matrix_is_wide_and_thin(*x))
         matrix_fill(means, 0);
     return standardise_rows(context, arena, means, deviations, x);
+}
+
+mercer_status expansion_centre_far_columns(mercer_context *context, Arena *arena, State *state,
+                                           KernelData *seen) {
+    int64_t d = seen->x.columns;
+    double *centres, *spreads;
+    bool any = false;
+    ALLOCATE(context, arena, centres, d);
+    ALLOCATE(context, arena, spreads, d);
+    matrix_column_moments(seen->x, seen->weights, centres, spreads);
+    for (int64_t j = 0; j < d; j++) {
+        bool far = spreads[j] > 0 && fabs(centres[j]) > FAR_DEVIATIONS * spreads[j];
+        centres[j] = far ? centres[j] : 0;
+        any |= far;
+    }
+    if (!any)
+        return MERCER_OK;
+    Matrix means, deviations;
+    TRY(state_add_array(context, state, "means", 1, d, &means));
+    TRY(state_add_array(context, state, "deviations", 1, d, &deviations));
+    matrix_copy(mercer_matrix_float64(centres, 1, d), means);
+    matrix_fill(deviations, 1);
+    return standardise_rows(context, arena, means, deviations, &seen->x);
 }
 
 bool scales_each_column(mercer_scaling scaling, Matrix x) {
@@ -114,7 +138,7 @@ static mercer_status read_columns(mercer_context *context, mercer_model *model,
     State *state = &model->state;
     int64_t d = model->column_count;
     TRY(state_require_rows(context, &state->arena, state, "points", d, &e->points));
-    if (scaling == MERCER_SCALE_STANDARD) {
+    if (scaling == MERCER_SCALE_STANDARD || state_find_array(state, "means")) {
         TRY(state_require_array(context, state, "means", 1, d, &e->means));
         TRY(state_require_array(context, state, "deviations", 1, d, &e->deviations));
     }

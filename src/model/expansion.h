@@ -37,6 +37,11 @@ mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer
                                    const mercer_kernel *kernel, const KernelData *seen,
                                    Expansion *expansion);
 
+/* Between those two, for dense columns that were not standardised: moves the origin of those that
+ * lie far from it to their mean, in what the kernel sees now and later. */
+mercer_status expansion_centre_far_columns(mercer_context *context, Arena *arena, State *state,
+                                           KernelData *seen);
+
 /* The same two, for a model that stores its own choice of points and coefficients. */
 mercer_status expansion_scale(mercer_context *context, Arena *arena, State *state,
                               const mercer_kernel *kernel, const mercer_dataset *data,

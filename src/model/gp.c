@@ -4,6 +4,7 @@
 
 #include "base/options.h"
 #include "gram/symmetry.h"
+#include "kernel/columns.h"
 #include "model/rows.h"
 
 #include <limits.h>
@@ -199,6 +200,10 @@ static mercer_status record_data(mercer_context *context, Arena *arena, Fit *fit
         TRY(check_symmetric(context, data->x));
     TRY(expansion_add_points(context, arena, fit->model, kernel, data, fit->options.scale,
                              &fit->seen));
+    /* The posterior is the same, and a slope on Unix times no longer drowns the other terms. */
+    if (fit->options.mean != MERCER_MEAN_ZERO && fit->options.scale != MERCER_SCALE_STANDARD &&
+        !matrix_is_sparse(fit->seen.x) && kernel_origin_is_an_intercept(kernel))
+        TRY(expansion_centre_far_columns(context, arena, state, &fit->seen));
     TRY(record_targets(context, fit));
     if (fit->options.mean == MERCER_MEAN_LINEAR)
         TRY(record_linear_term(context, arena, fit));

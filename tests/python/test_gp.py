@@ -244,3 +244,17 @@ def test_the_period_found_is_not_a_multiple_of_the_true_one(kernel, period, seed
     model = GaussianProcessRegressor(kernel, mean="constant").fit(days[:, None], y)
     found = model.report_["kernel"].split("period=")[1].split(",")[0]
     assert float(found) == pytest.approx(period, rel=0.01)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "linear + periodic"])
+@pytest.mark.parametrize("unit", [1, 3600])
+def test_a_linear_trend_in_unix_seconds(rng, kernel, unit, tmp_path):
+    steps = np.arange(100.0)[:, None]
+    y = 0.05 * steps[:, 0] + np.sin(steps[:, 0] / 2) + 0.1 * rng.normal(size=100)
+
+    def forecast(times):
+        model = GaussianProcessRegressor(kernel, mean="constant").fit(times[:70], y[:70])
+        model.add_rows(times[70:80], y[70:80]).save(tmp_path / "model")
+        return mercer.load(tmp_path / "model").predict(times[80:], return_std=True)
+
+    assert_allclose(forecast(1.7e9 + unit * steps), forecast(steps - 34.5), atol=2e-3)
