@@ -125,7 +125,7 @@ def _cells(X: Table) -> Table:
     if is_sparse(X):
         return as_floats(X, "X")
     if isinstance(X, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(X), None, X.data)
+        return np.where(np.ma.getmaskarray(X), np.array(None), X.data)
     return np.array(X, object) if isinstance(X, list | tuple) else X
 
 

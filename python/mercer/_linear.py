@@ -175,7 +175,7 @@ class LinearModel(RegressorMixin, Estimator):  # type: ignore[misc]
     def _number(self, name: str, *, above_zero: bool = False, kind: type = Real) -> float:
         """A parameter that must be finite and not negative."""
         value: Any = getattr(self, name)
-        in_range = value > 0 if isinstance(value, Real) and above_zero else True
+        in_range = float(value) > 0 if isinstance(value, Real) and above_zero else True
         if not (isinstance(value, kind) and in_range and 0 <= float(value) < np.inf):  # type: ignore[arg-type]
             noun = "a whole number" if kind is Integral else "a finite number"
             bound = "above 0" if above_zero else "of 0 or more"
