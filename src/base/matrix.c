@@ -35,7 +35,8 @@ mercer_status matrix_duplicate(mercer_context *context, Arena *arena, Matrix sou
 
 /* Whether memory is better walked down the columns than along the rows. */
 static bool is_column_major(Matrix a) {
-    return a.rows > 1 && (a.columns == 1 || llabs(a.row_stride) < llabs(a.column_stride));
+    return !matrix_is_sparse(a) && a.rows > 1 &&
+           (a.columns == 1 || llabs(a.row_stride) < llabs(a.column_stride));
 }
 
 static inline __attribute__((always_inline)) void copy_as(Precision from, Precision to,

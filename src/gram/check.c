@@ -207,8 +207,12 @@ static mercer_status run(mercer_context *context, Arena *arena, Check *check,
         return FAIL(context, MERCER_INVALID_ARGUMENT,
                     "columns is %g, but must be a whole number, and is only for a search",
                     options->columns);
-    if (x && (!kernel || strcmp(mercer_kernel_text(kernel), "precomputed") == 0))
-        return check_matrix(context, arena, check, *x, options);
+    if (x && (!kernel || strcmp(mercer_kernel_text(kernel), "precomputed") == 0)) {
+        Matrix k = *x;
+        if (matrix_is_sparse(k)) /* its factor is dense anyway */
+            TRY(matrix_duplicate(context, arena, *x, &k));
+        return check_matrix(context, arena, check, k, options);
+    }
     bool known = kernel_is_known_mercer(kernel);
     if (known)
         say(check, "valid by construction: sums and products of Mercer kernels are Mercer kernels");

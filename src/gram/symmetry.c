@@ -121,11 +121,12 @@ void describe_asymmetry(mercer_context *context, Matrix k, Breach asymmetry) {
                         i, j, upper, j, i, lower);
 }
 
-/* The geometric mean of the largest entries of the rows that are not 0. */
-static double usual_size(Matrix rows) {
+/* The geometric mean of the largest entries of the rows, or of the diagonal's, that are not 0. */
+static double usual_size(Matrix k, bool diagonal) {
     double logs = 0, count = 0;
-    for (int64_t i = 0; i < rows.rows; i++) {
-        double largest = matrix_largest(matrix_rows(rows, i, 1));
+    for (int64_t i = 0; i < k.rows; i++) {
+        double largest =
+            diagonal ? fabs(matrix_get(k, i, i)) : matrix_largest(matrix_rows(k, i, 1));
         logs += largest > 0 ? log(largest) : 0;
         count += largest > 0;
     }
@@ -135,10 +136,9 @@ static double usual_size(Matrix rows) {
 mercer_status check_symmetric(mercer_context *context, Matrix k) {
     TRY(check_square(context, k));
     /* A kernel's diagonal bounds its entries. Whole rows set the scale only where it does not. */
-    const Matrix scales[] = {matrix_diagonal(k), k};
     PairSurvey survey;
     for (int i = 0; i == 0 || (i == 1 && survey.minor.excess > 0); i++) {
-        Rounding rounding = {.absolute = FIT_TOLERANCE / 2 * usual_size(scales[i]),
+        Rounding rounding = {.absolute = FIT_TOLERANCE / 2 * usual_size(k, i == 0),
                              .arithmetic = FIT_TOLERANCE / 2};
         TRY(survey_pairs(context, k, rounding, &survey));
         if (!(survey.asymmetry.excess > 0))

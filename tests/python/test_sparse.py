@@ -168,3 +168,14 @@ def test_wide_ridge_with_weights_and_a_large_column(fit_intercept, rng):
     assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-9)
     with pytest.raises(ValueError, match="too wide"):
         ours.predict_std(X)
+
+
+@pytest.mark.parametrize(
+    "kind", [mercer.KernelRidge, mercer.SVR, mercer.KernelPCA, GaussianProcessRegressor]
+)
+def test_a_precomputed_matrix_may_be_sparse(kind):
+    X, y = words(60, 500, 3)
+    K, model = X @ X.T, kind(kernel="precomputed")
+    expected = outputs(fitted(model, K.toarray(), y), K.toarray())
+    assert_allclose(outputs(fitted(model, K, y), K), expected, atol=1e-8)
+    assert mercer.check_kernel("precomputed", K).is_psd

@@ -40,12 +40,15 @@ static inline void write_row(const SparseLayout *layout, Matrix x, int64_t row, 
         write_entry(writer, *moved++, 0);
 }
 
+static inline int packers(const mercer_context *context, int64_t entries) {
+    return context_threads(context, PACKING_COST * (double)entries);
+}
+
 static mercer_status embed(mercer_context *context, Arena *arena, const Leaf *leaf, Matrix x,
                            LeafPoints *packed) {
     SparsePoints *points = packed->sparse;
-    int threads = context_threads(context, PACKING_COST * (double)matrix_stored_count(x));
     ALLOCATE(context, arena, points->stretches, x.rows);
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(packers(context, matrix_stored_count(x))) schedule(static)
     for (int64_t i = 0; i < x.rows; i++) {
         Writer counter = {0};
         write_row(points->layout, x, i, &counter);
@@ -60,7 +63,7 @@ static mercer_status embed(mercer_context *context, Arena *arena, const Leaf *le
     TRY(mercer_context_check_memory(context, 20 * (double)total, "packing the sparse rows"));
     ALLOCATE(context, arena, points->keys, total);
     ALLOCATE(context, arena, packed->embedded, total);
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(packers(context, matrix_stored_count(x))) schedule(static)
     for (int64_t i = 0; i < x.rows; i++) {
         Stretch own = points->stretches[i];
         write_row(points->layout, x, i,
@@ -111,8 +114,7 @@ mercer_status sparse_pack(mercer_context *context, Arena *arena, const Points *p
     packed->coordinates = coordinates.data;
     packed->norms = norms.data;
     double limit = leaf_is_distance(leaf) ? farthest_coordinate(precision) : INFINITY;
-    int threads = context_threads(context, PACKING_COST * (double)total);
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(packers(context, total)) schedule(static)
     for (int64_t i = 0; i < points->count; i++) {
         for (int64_t k = sparse->stretches[i].start; k < sparse->stretches[i].end; k++) {
             uint32_t key = sparse->keys[k];
