@@ -20,8 +20,9 @@ enum {
 /* In log evidence: what a useless parameter gains on average, and what it must gain to be kept. */
 static const double CHANCE_GAIN = 0.5, PARAMETER_COST = 1.5, CHANGE_COST = 1;
 
-/* Two terms that trail by less than this get a second chance with more rows. */
-static const double CLOSE = 5;
+/* More rows favour two terms. So they get a second chance if they trail a little, and one term
+ * gets none if it trails far. */
+static const double CLOSE = 5, DECISIVE = 40;
 
 typedef struct Candidate {
     Shape shape;
@@ -280,12 +281,12 @@ mercer_status auto_search(mercer_context *context, Arena *arena, const Columns *
         searcher.rows = rows;
         searcher.horizon = 1;
         searcher.common.block_count = 0;
-        bool close = pair.merit > single.merit - CLOSE;
-        TRY(tune(&searcher, single.shape, &single, &single));
-        if (close)
+        double lead = pair.merit - single.merit;
+        single.merit = pair.merit = -INFINITY;
+        if (!(lead > DECISIVE))
+            TRY(tune(&searcher, single.shape, &single, &single));
+        if (lead > -CLOSE)
             TRY(tune(&searcher, pair.shape, &pair, &pair));
-        else
-            pair.merit = -INFINITY;
     }
     const Candidate *best = pair.merit > single.merit ? &pair : &single;
     *choice = (Choice){best->tuning, best->freedom, best->shape};
