@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/words.h"
 #include "io/cell.h"
+#include "io/date.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -108,11 +109,20 @@ static bool reads_as_levels(Census census) {
            (census.numbers <= FEW_LEVELS / 2 || census.words > census.numbers);
 }
 
+static bool are_dates(const Meaning *meanings, int64_t count) {
+    for (const Meaning *meaning = meanings; meaning < meanings + count; meaning++)
+        if (meaning->kind != CELL_MISSING && meaning->rows > 0 && isnan(date_parse(meaning->text)))
+            return false;
+    return true;
+}
+
 mercer_status levels_learn(mercer_context *context, Arena *arena, GivenColumn column,
                            const double *weights, mercer_levels *learned, bool *identifier) {
     Meaning *meanings;
     TRY(interpret_all(context, arena, column, weights, &meanings));
     int64_t count = merge(meanings, column.levels.count);
+    if (!column.levels.declared && are_dates(meanings, count))
+        return MERCER_OK;
     Census census = {0};
     for (const Meaning *level = meanings; level < meanings + count; level++) {
         *(is_word(*level) ? &census.words : &census.numbers) += 1;
@@ -152,6 +162,10 @@ static mercer_status translate_texts(mercer_context *context, Arena *arena, Give
                                      mercer_levels learned, Matrix out) {
     Meaning *meanings;
     TRY(interpret_all(context, arena, column, NULL, &meanings));
+    /* A date among numbers is a spreadsheet's slip, and no number. */
+    bool dated = !learned.count;
+    for (int64_t k = 0; k < column.levels.count; k++)
+        dated &= meanings[k].kind != CELL_NUMBER;
     for (Meaning *meaning = meanings; meaning < meanings + column.levels.count; meaning++)
         if (meaning->kind == CELL_MISSING)
             meaning->value = NAN;
@@ -159,6 +173,10 @@ static mercer_status translate_texts(mercer_context *context, Arena *arena, Give
             meaning->value = find_level(learned, meaning->text);
         else if (!isnan(truth_of(meaning->text)))
             *meaning = (Meaning){CELL_NUMBER, .value = truth_of(meaning->text)};
+        else if (dated && !isnan(date_parse(meaning->text))) {
+            *meaning = (Meaning){CELL_NUMBER, .value = date_parse(meaning->text)};
+            column.levels.first_word = NULL; /* which may be this one */
+        }
     for (int64_t i = 0; i < out.rows; i++) {
         double level = matrix_get(column.values, i, 0);
         if (!isnan(level) && !learned.count && is_word(meanings[(int64_t)level]))

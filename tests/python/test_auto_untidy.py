@@ -1,5 +1,7 @@
 """The automatic fit on small tables with gaps, slips and sweeps."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,3 +55,32 @@ def test_a_row_number_does_not_hide_copies(rng):
     plain = AutoKernelRegressor().fit(x, y)
     assert_allclose(model.predict(numbered[:60], True), plain.predict(x, True), rtol=1e-6)
     assert 0.2 < model.report_["validation_rmse"] < 0.45
+
+
+def test_dates_in_a_file_are_times(shell, tmp_path):
+    days = pd.date_range("2024-02-10", periods=30)
+    table = pd.DataFrame({"day": days, "y": np.arange(30) + 0.5})
+    table.to_csv(tmp_path / "days.csv", index=False)
+    shell("fit", tmp_path / "days.csv", "-o", tmp_path / "model", "--model", "ols")
+    times = [
+        "2024-03-01",
+        "2024-02-29 06:30",
+        "2024-02-29T06:30:15Z",
+        "1969-12-31T23:59:59.25-03:30",
+        "2025-01-01 00:00:00+01:00",
+    ]
+    (tmp_path / "new.csv").write_text("\n".join(["day", *times]))
+    found = shell("predict", tmp_path / "model", tmp_path / "new.csv").split()[1:]
+    elapsed = pd.to_datetime(times, format="ISO8601", utc=True) - days[0].tz_localize("UTC")
+    assert_allclose(np.array(found, float), elapsed / pd.Timedelta(days=1) + 0.5, 0, 1e-7)
+
+
+@pytest.mark.parametrize("slip", ["2023-02-29", "24-3-4", "2024-03-04 noon", "2024-03-04T10:00+1"])
+def test_what_is_not_quite_a_date_is_refused_by_name(slip):
+    days = np.array([[f"2024-03-{day:02}"] for day in range(1, 21)])
+    model = AutoKernelRegressor().fit(days, np.sin(np.arange(20) / 3))
+    assert_allclose(model.predict([["2024-03-04 12:00"]]), np.sin(3.5 / 3), atol=1e-3)
+    with pytest.raises(ValueError, match=re.escape(slip)):
+        model.predict([["2024-03-04"], [slip]])
+    with pytest.raises(ValueError, match="2024-03-04"):
+        model.predict([["2024-03-04"], ["7.5"]])
