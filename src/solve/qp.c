@@ -132,7 +132,7 @@ static void pose(const Solver *s, Subproblem *sub) {
         .gradient = sub->gradient,
         .groups = qp->groups ? sub->groups : NULL,
         .gap = state->gap,
-        .tolerance = fmax(state->gap * 0.1, qp->tolerance / 2),
+        .tolerance = fmax(state->gap * 0.1, qp->tolerance / 4),
         .max_steps = (int64_t)(STEPS_PER_VARIABLE * (double)max_int64(state->working_count, 32) /
                                fmax(1, s->newton_share))};
     if (qp->max_steps)
@@ -224,14 +224,14 @@ static bool gap_is_noise(const Solver *s) {
     return noise > s->state.gap || (narrow && noise > 100 * s->state.qp->tolerance);
 }
 
-/* Until the active points are optimal, or no more can be learned without a checkpoint. */
+/* Until the active points are optimal, with room to spare for the checkpoint, or no more can be
+ * learned without a checkpoint. */
 static mercer_status run_rounds(mercer_context *context, Solver *s, Span whole, double first_gap) {
     QpState *state = &s->state;
     const QuadraticProgram *qp = state->qp;
     bool moved = true;
     for (int64_t round = 0;
-         moved && state->gap > qp->tolerance * 0.9 && !gap_is_noise(s) && !out_of_steps(s);
-         round++) {
+         moved && state->gap > qp->tolerance / 2 && !gap_is_noise(s) && !out_of_steps(s); round++) {
         double done = log(first_gap / state->gap) / log(first_gap / qp->tolerance);
         TRY(progress_within(context, whole, 0.9 * done, 0.9 * done));
         if (qp->shrinking && round % ROUNDS_PER_SHRINK == 0 &&
