@@ -82,6 +82,23 @@ static void summarise(Learner *learner) {
     }
 }
 
+/* Sparse rows have no gaps and no text, and only their non-zeros need be read. */
+static mercer_status summarise_sparse(Learner *learner) {
+    Matrix table = learner->encoding->table;
+    Arena arena = {0};
+    double *means;
+    ALLOCATE(learner->context, &arena, means, 2 * table.columns);
+    double *deviations = means + table.columns;
+    matrix_column_moments(table, learner->data->weights, means, deviations);
+    for (int64_t j = 0; j < table.columns; j++) {
+        Summary *summary = &learner->summaries[j];
+        summary->origin = means[j];
+        summary->present_weight = 1;
+        summary->varies = deviations[j] != 0;
+    }
+    return arena_finish(&arena, MERCER_OK);
+}
+
 static void add_feature(Encoding *map, int64_t column, int64_t shows, double if_missing,
                         double if_unknown) {
     map->features[map->feature_count++] = (Feature){
@@ -221,11 +238,19 @@ static mercer_status learn(Learner *learner) {
     encoding->kernel = kernel;
     TRY(state_init(context, &encoding->state));
     TRY(state_set(context, &encoding->state, "notes", json_array()));
+    TRY(mercer_context_check_memory(
+        context,
+        (double)map->column_count *
+            (double)(sizeof(Summary) + sizeof(mercer_levels) + 2 * sizeof(Feature)),
+        "encoding this many columns"));
     ALLOCATE(context, &encoding->state.arena, map->levels, map->column_count);
     ALLOCATE(context, &encoding->state.arena, learner->summaries, map->column_count);
 
     TRY(learn_levels(learner));
-    summarise(learner);
+    if (matrix_is_sparse(encoding->table))
+        TRY(summarise_sparse(learner));
+    else
+        summarise(learner);
     TRY(choose_features(learner,
                         learner->use.keep_constants ||
                             (kernel && kernel_needs_constants(kernel, map->column_count))));
