@@ -43,7 +43,7 @@ class Labels:
 
     def fitted(self, model: Model) -> Array:
         """The places of the classes that had weight."""
-        return np.searchsorted(self.numbers, model.array("classes")[0])
+        return np.asarray(self.numbers.searchsorted(model.array("classes")[0]))
 
 
 def loaded_classes(model: Model) -> Array:

@@ -31,7 +31,7 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     """The fitted estimator in a file written by `save`, by `mercer fit` or from C."""
     model = Model(Context(), lib.mercer_model_load, encode_path(path))
     report = model.report()
-    if report.get("type") == "c-svc" and report["probability"] and "searched" in report:
+    if report.get("probability") and report.get("searched", "").startswith("C"):
         return AutoKernelClassifier._from_model(model)
     if report["model"] == "svm":
         return ESTIMATOR_OF_TYPE[report["type"]]._from_model(model)

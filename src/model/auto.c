@@ -186,6 +186,7 @@ static mercer_status record_choice(Fit *fit, const char *description) {
     State *state = &fit->model->state;
     const Encoding *map = &fit->encoding->map;
     TRY(state_set(context, state, "rows", json_integer(fit->encoding->data.x.rows)));
+    TRY(state_set(context, state, "task", json_string("regress")));
     TRY(state_set(context, state, "automatic", json_string(description)));
     TRY(state_set(context, state, "kernel", json_null()));
     json_t *transforms = json_object();

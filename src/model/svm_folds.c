@@ -7,14 +7,14 @@
 #include <math.h>
 
 enum {
-    ENOUGH_HELD_OUT = 8000, /* rows, to tell settings apart */
+    ENOUGH_HELD_OUT = 8000, /* units, to tell settings apart */
     LEAST_SAMPLED = 100     /* of a class */
 };
 
-/* The loss for classes is the error rate, blurred over decisions this near 0, plus a share of the
- * cross-entropy at the best of a few slopes. That shows the way where settings make the same
- * errors, and favours decisions that will make good probabilities. */
-static const double BLUR = 0.1, ENTROPY_SHARE = 0.25;
+/* The loss for classes is the error rate, blurred over decisions this near 0, plus some of the
+ * cross-entropy at the best of a few slopes. That shows the way where errors cannot tell settings
+ * apart, so its share falls as their noise does: with the root of the number of rows. */
+static const double BLUR = 0.1, ENTROPY_SHARE = 6;
 static const double SLOPES[] = {0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8};
 
 enum {
@@ -56,7 +56,7 @@ static int lightest_fold(const Load *own, const Load *all, int count) {
 mercer_status folded_deal(mercer_context *context, Arena *arena, Matrix x, const Classes *classes,
                           const Groups *units, Folded *folded) {
     int count = (int)min_int64(units->count, SVM_FOLDS);
-    int64_t enough = divide_up(ENOUGH_HELD_OUT * (int64_t)count, row_count(classes));
+    int64_t enough = divide_up(ENOUGH_HELD_OUT * (int64_t)count, units->count);
     *folded = (Folded){x, *classes, .fold_count = (int)min_int64(count, enough)};
     int64_t *class_of, *order;
     Load *loads, all = {0};
@@ -181,7 +181,8 @@ static Verdict judge(const Folded *folded) {
             if (folded->folds[classes->rows[k]] < folded->fold_count)
                 add_row(folded, c, k, &sums);
     sort_numbers(sums.entropies, SLOPE_COUNT);
-    double loss = (sums.loss + ENTROPY_SHARE * sums.entropies[0]) / sums.weight;
+    double share = ENTROPY_SHARE / sqrt((double)row_count(classes));
+    double loss = (sums.loss + share * sums.entropies[0]) / sums.weight;
     return (Verdict){loss, classes->count == 1 ? sqrt(loss) : sums.right / sums.weight};
 }
 

@@ -34,7 +34,7 @@ enum {
 };
 
 static const Site LONG_STRIDES[] = {{0, 2}, {0, -2}, {-2, 0}, {2, 0}, {2, 2}, {-2, -2}, {0}};
-static const Site SHORT_STRIDES[] = {{-1, 0}, {1, 0}, {0, 1}, {0, -1}, {0}};
+static const Site SHORT_STRIDES[] = {{-1, 0}, {1, 0}, {0, 1}, {0, -1}, {1, 1}, {0}};
 
 /* A smaller gain is no reason to move: as a share of the loss, and in rows of classes. */
 static const double LEAST_GAIN = 0.002, LEAST_GAIN_IN_ROWS = 0.2;
@@ -184,16 +184,16 @@ static mercer_status explore(Search *s, Arena *arena, Folded *all) {
     int64_t rows = max_int64(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLASS * classes->count);
     bool sampled =
         2 * classes->starts[classes->count] > 3 * rows && !kernel_is_precomputed(s->lengths.kernel);
-    Folded sample;
     if (sampled) {
-        TRY(folded_sample(s->context, arena, all, rows, &sample));
-        TRY(survey(s, &sample));
+        Folded *sample;
+        ALLOCATE(s->context, arena, sample, 1);
+        TRY(folded_sample(s->context, arena, all, rows, sample));
+        TRY(survey(s, sample));
         TRY(progress_end(s->context));
     }
     TRY(matrix_duplicate(s->context, arena, all->decisions, &s->best_decisions));
     TRY(sampled ? begin_stage(s, all, "refining") : survey(s, all));
     TRY(descend(s, SHORT_STRIDES, 1));
-    s->folded = NULL;
     return progress_end(s->context);
 }
 
@@ -216,18 +216,19 @@ static mercer_status run(Search *s, Arena *arena, const int64_t *groups, const C
                          State *state) {
     mercer_context *context = s->context;
     Units units;
-    Folded all = {s->data->x, *classes};
-    TRY(units_find(context, arena, all.x, groups, &units));
+    Folded *all;
+    ALLOCATE(context, arena, all, 1);
+    *all = (Folded){s->data->x, *classes};
+    TRY(units_find(context, arena, all->x, groups, &units));
     if (*units.note)
         TRY(state_add_note(context, state, "%s", units.note));
     if (units.groups.count >= 2 && classes->starts[classes->count] >= 2 * classes->count) {
-        TRY(folded_deal(context, arena, all.x, classes, &units.groups, &all));
-        TRY(explore(s, arena, &all));
-        return report(s, &all, units.groups.count, groups != NULL, state);
+        TRY(folded_deal(context, arena, all->x, classes, &units.groups, all));
+        TRY(explore(s, arena, all));
+        return report(s, all, units.groups.count, groups != NULL, state);
     }
-    s->folded = &all;
+    s->folded = all;
     TRY(set_length(s, 0));
-    s->folded = NULL;
     s->best.c = s->open_cost ? ldexp(s->cost_unit, FIRST_COST) : s->options.c;
     return state_add_note(context, state,
                           "There are too few distinct rows or groups to hold any out, so C and "

@@ -61,9 +61,9 @@ def test_labels_keep_their_spelling(mercer, labels):
     ("labels", "flags", "task"),
     [
         (["0", "1"], [], "classify"),
-        (["0", "1"], ["--task", "regress"], None),
+        (["0", "1"], ["--task", "regress"], "regress"),
         (["0", "1"], ["--lambda", "1"], None),
-        (["1", "2", "3"], [], None),
+        (["1", "2", "3"], [], "regress"),
         (["1", "2", "3"], ["-C", "3"], "regress"),
         (["1", "2", "3"], ["--model", "svc"], "classify"),
         (["1", "2", "3"], ["--task", "classify", "--nu", "0.2"], "classify"),

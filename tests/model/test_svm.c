@@ -221,6 +221,33 @@ static void bad_problems_are_refused_and_long_ones_cancelled(void **state) {
                  MERCER_CANCELLED, "cancelled while optimising");
 }
 
+/* More rows than are searched at first, in three bands whose width the usual length misses. */
+static void a_search_finds_narrow_bands_and_names_match_loosely(void **state) {
+    Fixture *f = *state;
+    mercer_dataset data = {random_matrix(f, MERCER_FLOAT64, 3100, 1),
+                           random_matrix(f, MERCER_FLOAT64, 3100, 1)};
+    for (int64_t i = 0; i < data.x.rows; i++) {
+        matrix_set(data.x, i, 0, 1e6 * ((double)(i % 12) + 0.7 * draw_uniform(&f->draws)));
+        matrix_set(data.y, i, 0, (double)(i % 3));
+    }
+    Options options = options_for(MERCER_C_SVC, NAN);
+    options.tolerance = NAN;
+    options.probability = true;
+    options.class_names = (mercer_classes){(const char *[]){"low", "Mid band", "7"}, 3};
+    mercer_model *model = svm(f, "rbf", data, options);
+    assert_true(mercer_model_number(model, "validation_accuracy") > 0.999);
+
+    Matrix x = COLUMN(0.3e6, 4.3e6, 8.3e6, 9.3e6), y = COLUMN(3, 2, 1, 0);
+    mercer_classes given = {(const char *[]){"high", "7.0", " mid  BAND", "low"}, 4};
+    int64_t unseen;
+    mercer_scores scores;
+    assert_ok(f, mercer_model_match_classes(f->context, model, &y, &given, &y, &unseen));
+    assert_ok(f, mercer_model_score(f->context, model, &x, &y, &scores));
+    assert_int_equal(unseen, 1);
+    assert_close(scores.accuracy, 0.75, 0);
+    assert_true(isnan(scores.rmse));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(xor_has_its_worked_values),
                                        TEST(points_far_from_the_origin_keep_their_margin),
@@ -229,6 +256,7 @@ int main(void) {
                                        TEST(probabilities_rise_with_the_decision),
                                        TEST(each_pair_is_the_machine_of_its_two_classes),
                                        TEST(nu_machines_match_their_twins),
+                                       TEST(a_search_finds_narrow_bands_and_names_match_loosely),
                                        TEST(one_class_leaves_out_a_share_nu),
                                        TEST(models_reopen_exactly_with_or_without_support),
                                        TEST(bad_problems_are_refused_and_long_ones_cancelled)};

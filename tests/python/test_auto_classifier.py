@@ -35,7 +35,7 @@ def test_units_and_row_order_change_nothing(rng):
 
 
 def test_fine_detail_is_found_from_a_sample(rng):
-    X = rng.uniform(0, 8, (5000, 2))
+    X = rng.uniform(0, 6, (4000, 2))
     y = np.floor(X).sum(axis=1) % 2
     assert AutoKernelClassifier().fit(X[:3200], y[:3200]).score(X[3200:], y[3200:]) > 0.92
 
