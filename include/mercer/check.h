@@ -8,7 +8,8 @@
 
 typedef enum mercer_verdict {
     MERCER_VALID,
-    MERCER_VALID_WITHIN_ROUNDING, /* negative somewhere, but by no more than its rounding explains */
+    MERCER_VALID_WITHIN_ROUNDING, /* negative somewhere, but by no more than its rounding explains
+                                   */
     MERCER_NOT_A_KERNEL
 } mercer_verdict;
 
@@ -54,9 +55,9 @@ MERCER_API mercer_status mercer_check_matrix(mercer_context *context, const merc
                                              const mercer_check_options *options,
                                              mercer_check **check);
 
-/* Judges a kernel. One that is valid by construction is evaluated only for its eigenvalues. Any other
- * is evaluated on the rows of x (n x d), in both orders, which takes 12n^2 bytes. If x is NULL, a
- * counter-example is sought among random points that follow the context's seed. */
+/* Judges a kernel. One that is valid by construction is evaluated only for its eigenvalues. Any
+ * other is evaluated on the rows of x (n x d), in both orders, which takes 12n^2 bytes. If x is
+ * NULL, a counter-example is sought among random points that follow the context's seed. */
 MERCER_API mercer_status mercer_check_kernel(mercer_context *context, const mercer_kernel *kernel,
                                              const mercer_matrix *x,
                                              const mercer_check_options *options,

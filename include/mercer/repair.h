@@ -1,5 +1,5 @@
-/* Making a symmetric matrix of similarities positive semi-definite, and treating the similarities of
- * new rows alike. With K = V diag(values) V': */
+/* Making a symmetric matrix of similarities positive semi-definite, and treating the similarities
+ * of new rows alike. With K = V diag(values) V': */
 #ifndef MERCER_REPAIR_H
 #define MERCER_REPAIR_H
 
@@ -22,8 +22,9 @@ MERCER_API void mercer_repair_options_init(mercer_repair_options *options, size_
 
 MERCER_API const mercer_option *mercer_repair_option_table(void);
 
-/* Fits a repair to k (n x n), whose column names may be NULL, and unless `out` (n x n) is NULL, writes
- * the repaired matrix there. The caller destroys *model. NULL options stand for the defaults.
+/* Fits a repair to k (n x n), whose column names may be NULL, and unless `out` (n x n) is NULL,
+ * writes the repaired matrix there. The caller destroys *model. NULL options stand for the
+ * defaults.
  *
  * A valid k is left as it is, at the cost of checking it. Any other takes an eigendecomposition, in
  * 24n^2 bytes.
@@ -32,10 +33,9 @@ MERCER_API const mercer_option *mercer_repair_option_table(void);
  * Given k itself it returns `out`, but for a shift, which leaves every new row as it is.
  *
  * Report: "model" ("repair"), "method", "rows", "negative" (the count of such eigenvalues),
- * "distance" (|out - k| in the Frobenius norm), "relative_distance" (that over |k|), and unless k was
- * valid, "min_eigenvalue".
- * Arrays: "diagonal" (1 x n) of k; "directions" (negative x n), the eigenvectors that were clipped or
- * flipped, if there were any. */
+ * "distance" (|out - k| in the Frobenius norm), "relative_distance" (that over |k|), and unless k
+ * was valid, "min_eigenvalue". Arrays: "diagonal" (1 x n) of k; "directions" (negative x n), the
+ * eigenvectors that were clipped or flipped, if there were any. */
 MERCER_API mercer_status mercer_repair_fit(mercer_context *context, const mercer_matrix *k,
                                            const char *const *column_names,
                                            const mercer_repair_options *options,

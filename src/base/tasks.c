@@ -27,7 +27,9 @@ static void record_failure(Team *team, mercer_status status, const mercer_contex
 
 static bool report(Team *team) {
     if (team->status == MERCER_OK)
-        record_failure(team, progress_report(team->context, (double)team->finished / (double)team->count), team->context);
+        record_failure(team,
+                       progress_report(team->context, (double)team->finished / (double)team->count),
+                       team->context);
     return team->status == MERCER_OK;
 }
 
@@ -42,11 +44,14 @@ static bool helper_progress(void *team, const char *stage, double fraction) {
 }
 
 static void work(Team *team, mercer_context *own, bool leader) {
-    own->progress = (Progress){.callback = leader ? leader_progress : helper_progress, .user = team, .stage = "working"};
+    own->progress = (Progress){
+        .callback = leader ? leader_progress : helper_progress, .user = team, .stage = "working"};
     team->running++;
-    for (int64_t index; team->status == MERCER_OK && (index = team->started++) < team->count; team->finished++) {
+    for (int64_t index; team->status == MERCER_OK && (index = team->started++) < team->count;
+         team->finished++) {
         Arena arena = {0};
-        record_failure(team, arena_finish(&arena, team->task(own, &arena, team->shared, index)), own);
+        record_failure(team, arena_finish(&arena, team->task(own, &arena, team->shared, index)),
+                       own);
     }
     team->running--;
     /* The leader stays to hear a cancellation. */
@@ -60,7 +65,8 @@ mercer_status run_tasks(mercer_context *context, Task task, void *shared, int64_
     Span whole = progress_current_span(context);
     if (threads == 1 || count == 1 || (count < 2 * (int64_t)threads && flops > THREADED_FLOPS)) {
         for (int64_t index = 0; index < count; index++) {
-            TRY(progress_within(context, whole, (double)index / (double)count, (double)(index + 1) / (double)count));
+            TRY(progress_within(context, whole, (double)index / (double)count,
+                                (double)(index + 1) / (double)count));
             Arena arena = {0};
             TRY(arena_finish(&arena, task(context, &arena, shared, index)));
         }

@@ -126,8 +126,8 @@ static void release_arena(void *arena) {
 }
 
 mercer_status search_counter_example(mercer_context *context, Arena *arena,
-                                     const mercer_kernel *kernel, int64_t columns, Rounding rounding,
-                                     Specimen *found, int64_t *tried) {
+                                     const mercer_kernel *kernel, int64_t columns,
+                                     Rounding rounding, Specimen *found, int64_t *tried) {
     rounding.arithmetic = fmax(rounding.arithmetic, SEARCH_ROUNDING);
     Search search = {kernel, columns ? columns : kernel_least_columns(kernel),
                      columns ? 1 : COUNT(EXTRA_COLUMNS), rounding};

@@ -13,7 +13,7 @@ typedef struct Specimen {
 /* Resolves the kernel on the finite x, checks its domain and, if `evaluate`, computes K in both
  * orders of every pair. All lives in the arena. */
 mercer_status specimen_take(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
-                          Matrix x, bool evaluate, Specimen *specimen);
+                            Matrix x, bool evaluate, Specimen *specimen);
 
 /* Adds what computing its K may have cost it to the rounding. */
 Rounding specimen_rounding(const Specimen *specimen, Rounding rounding);
@@ -22,7 +22,7 @@ Rounding specimen_rounding(const Specimen *specimen, Rounding rounding);
  * shrinks the first set that refutes the kernel. If none does, *found has no points, and *tried is
  * the number of sets on which the kernel was defined. */
 mercer_status search_counter_example(mercer_context *context, Arena *arena,
-                                     const mercer_kernel *kernel, int64_t columns, Rounding rounding,
-                                     Specimen *found, int64_t *tried);
+                                     const mercer_kernel *kernel, int64_t columns,
+                                     Rounding rounding, Specimen *found, int64_t *tried);
 
 #endif

@@ -78,8 +78,8 @@ mercer_status witness_offer(mercer_context *context, Arena *arena, Matrix k, Rou
     return offer_shares(context, arena, k, rounding, shares, used, best);
 }
 
-/* With u <= v on the diagonal and w^2 > u v off it, u t^2 - 2 w t + v is negative at t = sqrt(v / u)
- * and, for a u of about 0, at t = 1 + v / w. */
+/* With u <= v on the diagonal and w^2 > u v off it, u t^2 - 2 w t + v is negative at t = sqrt(v /
+ * u) and, for a u of about 0, at t = 1 + v / w. */
 mercer_status witness_offer_pair(mercer_context *context, Arena *arena, Matrix k, Rounding rounding,
                                  Breach minor, Witness *best) {
     int64_t i = minor.row, j = minor.column;
@@ -93,6 +93,7 @@ mercer_status witness_offer_pair(mercer_context *context, Arena *arena, Matrix k
     double v = fmax(0, rounding_ceiling(rounding, matrix_get(k, j, j)));
     double w = fabs(entry) * (1 - rounding.relative) - rounding.absolute;
     double t = fmin(sqrt(v) / sqrt(u), 1 + v / w);
-    Share shares[] = {share_of(k, rounding, i, 1), share_of(k, rounding, j, -copysign(1 / t, entry))};
+    Share shares[] = {share_of(k, rounding, i, 1),
+                      share_of(k, rounding, j, -copysign(1 / t, entry))};
     return offer_shares(context, arena, k, rounding, shares, 2, best);
 }

@@ -190,7 +190,8 @@ INLINE Slopes profile_slopes(Profile profile, Vector s, Real a, Real b, double c
     DO(PROFILE_AFFINE)                                                                             \
     DO(PROFILE_WHOLE_POWER)                                                                        \
     DO(PROFILE_POWER)                                                                              \
-    DO(PROFILE_TANH) DO(PROFILE_COSINE) DO(PROFILE_HALVING) DO(PROFILE_DECAY) DO(PROFILE_MATERN12) \
+    DO(PROFILE_TANH)                                                                               \
+    DO(PROFILE_COSINE) DO(PROFILE_HALVING) DO(PROFILE_DECAY) DO(PROFILE_MATERN12)                  \
         DO(PROFILE_MATERN32) DO(PROFILE_MATERN52) DO(PROFILE_RATIONAL)
 
 #endif

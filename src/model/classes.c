@@ -21,15 +21,17 @@ static mercer_status add_label(mercer_context *context, Classes *classes, double
         return MERCER_OK;
     if (classes->count == MERCER_MAX_CLASSES)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "y has over %d different values, the limit on classes: a continuous target needs regression",
+                    "y has over %d different values, the limit on classes: a continuous target "
+                    "needs regression",
                     MERCER_MAX_CLASSES);
-    memmove(classes->labels + place + 1, classes->labels + place, (size_t)(classes->count++ - place) * sizeof(double));
+    memmove(classes->labels + place + 1, classes->labels + place,
+            (size_t)(classes->count++ - place) * sizeof(double));
     classes->labels[place] = label;
     return MERCER_OK;
 }
 
-static mercer_status row_weights(mercer_context *context, const mercer_dataset *data, Matrix factors,
-                                 double *weights) {
+static mercer_status row_weights(mercer_context *context, const mercer_dataset *data,
+                                 Matrix factors, double *weights) {
     for (int64_t i = 0; i < data->x.rows; i++)
         weights[i] = data->weights ? data->weights[i] : 1;
     if (factors.rows == 0)
@@ -39,7 +41,8 @@ static mercer_status row_weights(mercer_context *context, const mercer_dataset *
     for (int64_t k = 0; k < factors.rows; k++) {
         double label = matrix_get(factors, k, 0), factor = matrix_get(factors, k, 1);
         if (factor < 0)
-            return FAIL(context, MERCER_INVALID_ARGUMENT, "the weight of class %g is %g, but must be 0 or more", label, factor);
+            return FAIL(context, MERCER_INVALID_ARGUMENT,
+                        "the weight of class %g is %g, but must be 0 or more", label, factor);
         for (int64_t i = 0; i < data->x.rows; i++)
             weights[i] *= matrix_get(data->y, i, 0) == label ? factor : 1;
     }
@@ -73,7 +76,8 @@ mercer_status classes_find(mercer_context *context, Arena *arena, const mercer_d
             TRY(add_label(context, classes, classify ? matrix_get(data->y, i, 0) : 0));
     if (classify && classes->count < 2)
         return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "a classifier needs two classes or more, but the rows with weight have %" PRId64 " class%s",
+                    "a classifier needs two classes or more, but the rows with weight have %" PRId64
+                    " class%s",
                     classes->count, classes->count == 1 ? "" : "es");
 
     /* A counting sort. Each class's start moves along as it fills, to become the next one's. */
@@ -101,7 +105,8 @@ mercer_status classes_find(mercer_context *context, Arena *arena, const mercer_d
 }
 
 void pair_classes(const Classes *classes, int64_t pair, int64_t both[2]) {
-    for (both[0] = 0; both[0] + 1 < classes->count && pair >= classes->count - 1 - both[0]; both[0]++)
+    for (both[0] = 0; both[0] + 1 < classes->count && pair >= classes->count - 1 - both[0];
+         both[0]++)
         pair -= classes->count - 1 - both[0];
     both[1] = both[0] + 1 + pair;
 }

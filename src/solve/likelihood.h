@@ -14,8 +14,8 @@ typedef struct Likelihood {
     Matrix beta;         /* q x t */
 
     /* q x q, with T T' = inverse(H' inverse(A) H); and n x q, inverse(A) H T. Not knowing beta adds
-     * |T' h - U' k|^2 to the variance at a point with trend terms h and covariances k. A column of H
-     * that depends on earlier ones is left out: its columns here are 0. */
+     * |T' h - U' k|^2 to the variance at a point with trend terms h and covariances k. A column of
+     * H that depends on earlier ones is left out: its columns here are 0. */
     Matrix t, u;
 } Likelihood;
 

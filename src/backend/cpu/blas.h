@@ -22,6 +22,7 @@ void blas_solve_triangular(Matrix t, bool lower, Matrix b);
 bool blas_factor(Matrix a);
 
 /* As `diagonalise` and `eigenvalues` in backend.h. */
-mercer_status blas_diagonalise(mercer_context *context, Matrix a, bool vectors, double *eigenvalues);
+mercer_status blas_diagonalise(mercer_context *context, Matrix a, bool vectors,
+                               double *eigenvalues);
 
 #endif
