@@ -1,5 +1,6 @@
 /* The training rows in a standard form, so that neither their order nor pasting them twice changes
  * the fit. */
+#include "base/copies.h"
 #include "base/groups.h"
 #include "base/sparse.h"
 #include "model/auto.h"
@@ -57,12 +58,14 @@ static Row *merge_copies(const Row *set, const Row *end, Row *out) {
 
 mercer_status auto_arrange_rows(mercer_context *context, Arena *arena, const mercer_dataset *data,
                                 Selection *kept, mercer_dataset *arranged) {
+    Selection originals;
+    TRY(copies_find(context, arena, data->x, data->y, &originals));
     Row *rows, *end;
     ALLOCATE(context, arena, rows, data->x.rows);
     end = rows;
     for (int64_t i = 0; i < data->x.rows; i++)
         if (!data->weights || data->weights[i] > 0)
-            *end++ = (Row){data, i, data->weights ? data->weights[i] : 1};
+            *end++ = (Row){data, selected(originals, i), data->weights ? data->weights[i] : 1};
     qsort(rows, (size_t)(end - rows), sizeof *rows, compare_rows);
     Row *out = rows;
     for (Row *set = rows, *next; set < end; set = next) {
@@ -72,8 +75,11 @@ mercer_status auto_arrange_rows(mercer_context *context, Arena *arena, const mer
 
     /* Copies in different groups join those groups. */
     Groups groups = {0};
-    if (data->groups)
-        TRY(groups_find(context, arena, data->x, data->groups, &groups));
+    if (data->groups) {
+        Matrix x = data->x;
+        TRY(copies_restore(context, arena, originals, &x));
+        TRY(groups_find(context, arena, x, data->groups, &groups));
+    }
     int64_t count = out - rows, *indices, *labels;
     double *weights;
     ALLOCATE(context, arena, indices, count);

@@ -1,4 +1,5 @@
 /* Cross-validation of any model, by refitting or by its kind's closed form. */
+#include "base/copies.h"
 #include "base/options.h"
 #include "base/random.h"
 #include "base/sparse.h"
@@ -199,7 +200,11 @@ static mercer_status try_closed_form(mercer_context *context, Arena *arena, Vali
 
 static mercer_status make_folds(mercer_context *context, Arena *arena, Validation *v) {
     Units units;
-    TRY(units_find(context, arena, v->data.x, v->data.groups, &units));
+    Matrix x = v->data.x;
+    Selection originals;
+    TRY(copies_find(context, arena, x, v->data.y, &originals));
+    TRY(copies_restore(context, arena, originals, &x));
+    TRY(units_find(context, arena, x, v->data.groups, &units));
     memcpy(v->result->note, units.note, sizeof units.note);
     v->result->repeated_rows = units.groups.repeats;
     v->folds = units.groups;

@@ -1,5 +1,6 @@
 #include "model/ridge_tuning.h"
 
+#include "base/copies.h"
 #include "gram/features/map.h"
 #include "kernel/coordinates.h"
 #include "model/tuning.h"
@@ -148,12 +149,18 @@ static mercer_status find_population(mercer_context *context, Arena *arena,
     WeightedRows rows;
     TRY(drop_weightless_rows(context, arena, tuning->seen->x, tuning->data, population->precomputed,
                              &rows));
-    Matrix read = rows.x;
+    Matrix read = rows.x, given; /* standardising would hide the signs of rounding */
+    TRY(matrix_gather(context, arena, tuning->data->x, rows.kept,
+                      select_all(tuning->data->x.columns), &given));
     if (grid->kernel_count == 1) {
         Program program;
         TRY(lower_start(context, arena, tuning, &outcome->searches[0].candidates, &program));
         TRY(repeats_columns(context, arena, &program, &read));
+        TRY(repeats_columns(context, arena, &program, &given));
     }
+    Selection originals;
+    TRY(copies_find(context, arena, given, rows.y, &originals));
+    TRY(copies_restore(context, arena, originals, &read));
     const int64_t *groups = tuning->data->groups, *folds = grid->folds;
     TRY(labels_gather(context, arena, rows.kept, &groups));
     TRY(labels_gather(context, arena, rows.kept, &folds));

@@ -1,5 +1,6 @@
 #include "model/tuning_rows.h"
 
+#include "base/copies.h"
 #include "base/random.h"
 #include "base/sparse.h"
 #include "model/repeats.h"
@@ -80,6 +81,12 @@ mercer_status pool_group(mercer_context *context, Arena *arena, const Program *p
         !program_uses(program, STATISTIC_STORED))
         TRY(find_used_columns(context, arena, program, x.columns, &columns));
     TRY(matrix_gather(context, arena, x, select_all(x.rows), columns, &x));
+    if (x.columns > 0) {
+        Selection originals;
+        TRY(copies_find(context, arena, x, problem->y, &originals));
+        TRY(copies_restore(context, arena, originals, &x));
+        TRY(copies_restore(context, arena, originals, &pool->y));
+    }
     TRY(groups_find(context, arena, x, NULL, &pool->sets));
     Arena scratch = {0};
     return pool->sets.repeats == 0
