@@ -1,5 +1,6 @@
 /* The factors that set how much of the variance each summand explains. */
 #include "kernel/binding.h"
+#include "kernel/columns.h"
 
 #include <math.h>
 
@@ -110,6 +111,35 @@ static double node_size(const Survey *survey, const Node *node) {
     for (const Node *child = node->children; child; child = child->next)
         size = is_sum(node) ? size + node_size(survey, child) : size * node_size(survey, child);
     return size;
+}
+
+static double least_summand(const Survey *survey, const Node *node) {
+    if (node_is_leaf(node))
+        return term_size(survey, &node->term);
+    double least = is_sum(node) ? node_size(survey, node) : 1;
+    for (const Node *child = node->children; child; child = child->next) {
+        double size = least_summand(survey, child);
+        if (!is_sum(node))
+            least *= size;
+        else if (size > 0 && !is_constant(child))
+            least = fmin(least, size);
+    }
+    return least;
+}
+
+mercer_status kernel_imbalance(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
+                               const KernelData *data, bool centred, double *ratio) {
+    *ratio = 1;
+    if (node_is_leaf(kernel->root))
+        return MERCER_OK;
+    Survey survey = {.data = data};
+    TRY(survey_measure(context, arena, &survey));
+    for (int64_t j = 0; centred && j < data->x.columns; j++)
+        survey.means[j] = 0;
+    TRY(kernel_resolve(context, arena, kernel, data, &kernel));
+    double least = least_summand(&survey, kernel->root);
+    *ratio = least > 0 ? node_size(&survey, kernel->root) / least : 1;
+    return MERCER_OK;
 }
 
 /* The first free amplitude under a node, or -1. */

@@ -56,6 +56,20 @@ bool kernel_origin_is_an_intercept(const mercer_kernel *kernel) {
     return node_count_leaves(kernel->root, has_origin) > 0 && has_only_slopes(kernel->root);
 }
 
+static bool states_units(const Node *node) {
+    for (const Node *child = node->children; child; child = child->next)
+        if (states_units(child))
+            return true;
+    for (int slot = 0; node_is_leaf(node) && slot < SLOT_COUNT; slot++)
+        if (varies(node->term.type) && node->term.parameters[slot].type)
+            return true;
+    return false;
+}
+
+bool kernel_states_no_units(const mercer_kernel *kernel) {
+    return !states_units(kernel->root);
+}
+
 static mercer_status name_columns(mercer_context *context, Arena *arena, const char *const *names,
                                   int64_t count, Term *term) {
     Column *columns;

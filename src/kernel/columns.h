@@ -17,6 +17,14 @@ bool kernel_needs_constants(const mercer_kernel *kernel, int64_t column_count);
  * origin then adds a constant to each function that it describes. */
 bool kernel_origin_is_an_intercept(const mercer_kernel *kernel);
 
+/* Whether no term but a constant has a written parameter, which would be in the columns' units. */
+bool kernel_states_no_units(const mercer_kernel *kernel);
+
+/* Roughly how many times k(x, x) exceeds its least summand that is not a constant, on the data as
+ * it is or with its columns centred. */
+mercer_status kernel_imbalance(mercer_context *context, Arena *arena, const mercer_kernel *kernel,
+                               const KernelData *data, bool centred, double *ratio);
+
 /* Choices of old columns, and lists with a value for each, are rewritten. New names, and lists for
  * the new columns, stay as they are. The arena owns the result. */
 mercer_status kernel_change_columns(mercer_context *context, Arena *arena,

@@ -6,6 +6,7 @@
 #include "model/finite_rank.h"
 #include "model/linear/linear.h"
 #include "model/repeats.h"
+#include "model/ridge_balance.h"
 #include "model/ridge_tuning.h"
 #include "solve/regularised.h"
 
@@ -178,7 +179,7 @@ static mercer_status fit(mercer_context *context, Arena *arena, RidgeTuning tuni
     TRY(lambdas_per_target(context, arena, NAN, options->target_lambdas, data->y.columns,
                            &options->target_lambdas));
     KernelData seen;
-    TRY(expansion_add_points(context, arena, model, kernel, data, options->scale, &seen));
+    TRY(ridge_add_points(context, arena, &tuning, model, &seen));
     tuning.seen = &seen;
     RidgeOutcome outcome;
     TRY(ridge_tune(context, arena, &tuning, &outcome, &kernel));
