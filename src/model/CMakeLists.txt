@@ -1,6 +1,6 @@
 target_sources(mercer_objects PRIVATE
   auto.c auto_columns.c auto_identifiers.c auto_rows.c auto_search.c auto_shapes.c
-  auto_validation.c build.c class_labels.c classes.c cross_validation.c dataset.c encoding_apply.c
+  auto_targets.c auto_validation.c build.c class_labels.c classes.c cross_validation.c dataset.c encoding_apply.c
   encoding_learn.c encoding_state.c error_bars.c expansion.c features.c finite_rank.c folds.c gp.c
   gp_components.c gp_gaps.c gp_gradient.c gp_hold_out.c gp_posterior.c gp_refined.c gp_rows.c
   gp_sample.c gp_solve.c gp_spread.c gp_state.c gp_textbook.c gp_update.c gp_weights.c

@@ -150,6 +150,7 @@ static mercer_status search(Fit *fit, Family family, Choice *choice) {
     TRY(pose_problem(fit, &problem));
     TRY(auto_search(context, &fit->arena, &columns, problem, family,
                     isnan(rows) ? 0 : (int64_t)fmin(rows, INT_MAX), choice));
+    TRY(auto_compare_targets(context, &fit->arena, &columns, problem, choice));
     TRY(progress_end(context));
     choice->tuning.note = NULL;
     if (choice->shape.per_column && fit->options.scale != MERCER_SCALE_NONE)
@@ -254,6 +255,7 @@ static mercer_status run(Fit *fit, const mercer_kernel *kernel, const mercer_dat
                       choice.freedom));
     TRY(auto_note_wild_targets(context, &fit->arena, fit->data.y, fit->data.target_names,
                                &fit->model->state));
+    TRY(auto_note_losses(context, &choice, &fit->data, &fit->model->state));
     return encoding_record(context, fit->encoding, &fit->model->state);
 }
 

@@ -66,12 +66,23 @@ typedef struct Choice {
     Tuning tuning;  /* on the columns' x */
     double freedom; /* the parameters tuned, with those switched off counted as half */
     Shape shape;
+    double *losses; /* NULL, or for each target its error over that alone; 0 unless notable */
 } Choice;
 
 /* Chooses the kernel, and leaves the columns in the forms that go with it. `problem` lacks only its
  * kernel and its x. `family` and `rows` may be 0, which leaves them open. */
 mercer_status auto_search(mercer_context *context, Arena *arena, const Columns *columns,
                           TuningProblem problem, Family family, int64_t rows, Choice *choice);
+
+/* auto_targets.c */
+
+/* Sets the losses of a choice that auto_search made for several targets. */
+mercer_status auto_compare_targets(mercer_context *context, Arena *arena, const Columns *columns,
+                                   TuningProblem problem, Choice *choice);
+
+/* Names each target that would do notably better alone. */
+mercer_status auto_note_losses(mercer_context *context, const Choice *choice,
+                               const mercer_dataset *data, State *state);
 
 /* auto_validation.c */
 

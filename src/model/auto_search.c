@@ -274,7 +274,7 @@ mercer_status auto_search(mercer_context *context, Arena *arena, const Columns *
     int64_t scouted = min_int64(rows, clamp(n / 8, LEAST_SCOUTED, MOST_SCOUTED));
     Searcher searcher = {context, arena, columns, problem, scouted, .horizon = 0.4};
     searcher.problem.data.x = columns->x;
-    Candidate single, pair;
+    Candidate single = {0}, pair = {0};
     TRY(scout(&searcher, family, &single, &pair));
 
     if (n > scouted && rows > scouted) {
@@ -289,6 +289,6 @@ mercer_status auto_search(mercer_context *context, Arena *arena, const Columns *
             TRY(tune(&searcher, pair.shape, &pair, &pair));
     }
     const Candidate *best = pair.merit > single.merit ? &pair : &single;
-    *choice = (Choice){best->tuning, best->freedom, best->shape};
+    *choice = (Choice){best->tuning, best->freedom, .shape = best->shape};
     return MERCER_OK;
 }

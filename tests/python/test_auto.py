@@ -111,6 +111,7 @@ def test_one_wild_value_ruins_nothing(rng, wild):
     assert std[0] > 5 * std[1]
 
 
+@pytest.mark.filterwarnings("ignore:.*fit it alone")
 def test_intervals_are_calibrated_for_each_target(rng):
     def table(rows):
         x = rng.normal(size=(rows, 2))
