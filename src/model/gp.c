@@ -119,6 +119,9 @@ static mercer_status pose_tuning(mercer_context *context, Arena *arena, const Fi
                         .noise = {.fitted = fitted, .variance = fitted ? 0 : options->noise}};
     problem->data.x = rows.x;
     problem->data.weights = rows.weights;
+    problem->given_y = rows.y;
+    TRY(matrix_gather(context, arena, fit->data->x, rows.kept, select_all(fit->data->x.columns),
+                      &problem->given_x));
     TRY(matrix_duplicate(context, arena, rows.y, &problem->y));
     for (int64_t i = 0; i < rows.y.rows; i++)
         for (int64_t j = 0; j < rows.y.columns; j++)

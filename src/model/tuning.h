@@ -27,6 +27,9 @@ typedef struct TuningProblem {
     /* Take the problem to the letter, as scikit-learn does: add no amplitudes to the kernel, and
      * count every copy of a row as a measurement. */
     bool literal;
+
+    /* The same rows before any scaling, which would hide rounded copies. These may be left out. */
+    Matrix given_x, given_y;
 } TuningProblem;
 
 typedef struct Tuning {

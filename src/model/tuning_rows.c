@@ -83,7 +83,13 @@ mercer_status pool_group(mercer_context *context, Arena *arena, const Program *p
     TRY(matrix_gather(context, arena, x, select_all(x.rows), columns, &x));
     if (x.columns > 0) {
         Selection originals;
-        TRY(copies_find(context, arena, x, problem->y, &originals));
+        Matrix given_x = x, given_y = problem->y;
+        if (problem->given_x.rows > 0) {
+            given_y = problem->given_y;
+            TRY(matrix_gather(context, arena, problem->given_x, select_all(x.rows), columns,
+                              &given_x));
+        }
+        TRY(copies_find(context, arena, given_x, given_y, &originals));
         TRY(copies_restore(context, arena, originals, &x));
         TRY(copies_restore(context, arena, originals, &pool->y));
     }

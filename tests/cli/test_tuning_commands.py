@@ -1,5 +1,6 @@
 """Tuned Gaussian processes predict the same in any units."""
 
+import json
 import os
 from pathlib import Path
 
@@ -34,3 +35,11 @@ def test_mauna_loa_forecasts_need_no_starting_values(mercer):
     assert np.sqrt(np.mean((years - ppm[-120:]) ** 2)) < 2.5
     assert np.std(np.diff(years - ppm[-120:])) < 0.5
     np.testing.assert_allclose([days, seconds], [years, years], atol=0.01)
+
+
+@pytest.mark.parametrize("scale", ["auto", "standard"])
+def test_rounded_copies_do_not_hide_the_noise(mercer, table, scale):
+    table[:, 3] = table[:, 0] + np.random.default_rng(1).normal(0, 0.3, len(table))
+    mercer.save("twice.csv", np.r_[table, table.astype("f4")])
+    done = mercer.run("fit", "twice.csv", "--model", "gp", "--scale", scale, "-o", "m", "--json")
+    assert 0.03 < json.loads(done.stdout)["noise"] < 0.3
