@@ -28,7 +28,7 @@ if(MERCER_WERROR)
   add_compile_options(-Werror)
 endif()
 if(MERCER_SANITIZE)
-  add_compile_options(-g -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-g1 -O1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

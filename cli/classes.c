@@ -64,7 +64,6 @@ void match_classes(Job *job, mercer_table *table, const mercer_table_rows *rows)
              mercer_table_name(table), unseen, plural(unseen));
 }
 
-/* They rise. */
 static const double *class_values(Job *job) {
     mercer_matrix classes;
     check(job, mercer_model_array(job->context, job->model, "classes", &classes));

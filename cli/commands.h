@@ -99,9 +99,9 @@ typedef enum Task {
 
 typedef struct Model {
     const char *name, *summary;
-    Task task;
     const char *default_kernel; /* NULL for a model that takes no -k, and "" for one that chooses */
-    bool encodes;               /* whether its fit takes the table as it is */
+    Task task;
+ bool encodes;               /* whether its fit takes the table as it is */
     bool takes_basis, takes_covariance;
     const mercer_option *(*option_table)(void);
     void (*init)(ModelOptions *options);

@@ -114,8 +114,8 @@ static mercer_status refuse_cell(const Reading *reading, int64_t column, CellKin
     double value = 0;
     const char *cause =
         reading->request->mixed
-            ? "is not a number; correct or empty the cell, or choose other columns with -x and -y"
-            : "is not a number; to leave its column out, choose the others with -x and -y";
+            ? "is not a number; correct or empty the cell, or choose other columns with -x"
+            : "is not a number; to leave its column out, choose the others with -x";
     const Record *record = &reading->table->record;
     bool is_target = false;
     for (int64_t j = 0; j < reading->request->targets.count; j++)

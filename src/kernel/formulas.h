@@ -185,13 +185,11 @@ INLINE Slopes profile_slopes(Profile profile, Vector s, Real a, Real b, double c
 }
 
 /* For a back end to compile a loop for each profile. */
-#define EACH_PROFILE(DO)                                                                           \
-    DO(PROFILE_IDENTITY)                                                                           \
-    DO(PROFILE_AFFINE)                                                                             \
-    DO(PROFILE_WHOLE_POWER)                                                                        \
-    DO(PROFILE_POWER)                                                                              \
-    DO(PROFILE_TANH)                                                                               \
-    DO(PROFILE_COSINE) DO(PROFILE_HALVING) DO(PROFILE_DECAY) DO(PROFILE_MATERN12)                  \
-        DO(PROFILE_MATERN32) DO(PROFILE_MATERN52) DO(PROFILE_RATIONAL)
+/* clang-format off */
+#define EACH_PROFILE(DO) \
+    DO(PROFILE_IDENTITY) DO(PROFILE_AFFINE) DO(PROFILE_WHOLE_POWER) DO(PROFILE_POWER) \
+    DO(PROFILE_TANH) DO(PROFILE_COSINE) DO(PROFILE_HALVING) DO(PROFILE_DECAY) \
+    DO(PROFILE_MATERN12) DO(PROFILE_MATERN32) DO(PROFILE_MATERN52) DO(PROFILE_RATIONAL)
+/* clang-format on */
 
 #endif

@@ -104,7 +104,7 @@ mercer_status mercer_model_predict_error_bars(mercer_context *context, const mer
     TRY(model_check_columns(context, model, x));
     TRY(model_require_error_bars(context, model));
     const Matrix *parts[] = {&out->mean, &out->std_f, &out->std_y, &out->lower, &out->upper};
-    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
+    for (size_t k = 0; k < sizeof parts / sizeof(const Matrix *); k++)
         if (parts[k]->data)
             TRY(matrix_check_output(context, NAMES[k], parts[k], x->rows, model->target_count));
     if (out->lower.data || out->upper.data)

@@ -205,13 +205,6 @@ mercer_status expansion_read(mercer_context *context, mercer_model *model, merce
                          &e->coefficients);
 }
 
-mercer_status expansion_open(mercer_context *context, mercer_model *model, mercer_scaling scaling) {
-    OpenExpansion *expansion;
-    ALLOCATE(context, &model->state.arena, expansion, 1);
-    model->predictor = expansion;
-    return expansion_read(context, model, scaling, NULL, expansion);
-}
-
 mercer_status expansion_view(mercer_context *context, Arena *arena, const OpenExpansion *e,
                              Matrix *x) {
     if (e->precomputed)

@@ -90,8 +90,7 @@ static inline Matrix target_columns(Matrix gradient, int64_t target, int64_t tar
     return part;
 }
 
-/* For a ModelKind. The last two need only a predictor that begins with an OpenExpansion. */
-mercer_status expansion_open(mercer_context *context, mercer_model *model, mercer_scaling scaling);
+/* For a ModelKind. They need only a predictor that begins with an OpenExpansion. */
 mercer_status expansion_predict(mercer_context *context, const mercer_model *model, Matrix x,
                                 Matrix out);
 mercer_status expansion_gradient(mercer_context *context, const mercer_model *model, Matrix x,

@@ -117,8 +117,9 @@ void qp_choose_working_set(QpState *state) {
 static bool is_held(const QpState *state, int64_t v) {
     double g = gradient_of(state, v);
     int group = group_of(state->qp, v);
-    return !(state->is_working[v] | (can_rise(state, v) & (g >= state->lowest[group])) |
-             (can_fall(state, v) & (g <= state->highest[group])));
+    bool rises = can_rise(state, v), falls = can_fall(state, v); /* no branches: they are random */
+return !(state->is_working[v] | (rises & (g >= state->lowest[group])) |
+             (falls & (g <= state->highest[group])));
 }
 
 static bool point_is_held(const QpState *state, int64_t p) {

@@ -128,7 +128,7 @@ static void far_clusters_keep_the_gradient(void **state) {
 }
 
 static double weighted_sum(Fixture *f, const Basis *basis, Matrix x, Matrix w) {
-    double sum;
+    double sum = 0;
     assert_ok(f, basis_multiply(f->context, basis, &x, matrix_transposed(w),
                                 mercer_matrix_float64(&sum, 1, 1)));
     return sum;

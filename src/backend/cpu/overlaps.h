@@ -51,7 +51,9 @@ static void fill_panel(const LeafPoints *y, Panel *panel) {
 
 /* Makes the panels hold the block's columns, unless they do already. */
 static void load_panels(const Block *block) {
-    for (int i = 0; block->panels && i < block->y->program->leaf_count; i++) {
+    for (int i = 0; i < block->y->program->leaf_count; i++) {
+        if (!block->y->leaves[i].sparse)
+            continue;
         Panel *panel = &block->panels[i];
         if (!block->y->leaves[i].sparse ||
             (panel->first == block->column && panel->count == block->columns))
