@@ -101,7 +101,7 @@ typedef struct Model {
     const char *name, *summary;
     const char *default_kernel; /* NULL for a model that takes no -k, and "" for one that chooses */
     Task task;
- bool encodes;               /* whether its fit takes the table as it is */
+    bool encodes; /* whether its fit takes the table as it is */
     bool takes_basis, takes_covariance;
     const mercer_option *(*option_table)(void);
     void (*init)(ModelOptions *options);

@@ -27,7 +27,7 @@ typedef struct Contraction {
         *slopes; /* to the coordinates of x's points, for each leaf; without data if not wanted */
 } Contraction;
 
-/* Some variables of the problem in solve/qp.h, on the host. */
+/* Some variables of the problem in solve/qp/qp.h, on the host. */
 typedef struct WorkingSet {
     double *beta;
     const double *lower, *upper, *gradient;

@@ -1,6 +1,6 @@
 /* How a fit records a model, and how a recorded model is validated and made ready. */
 #include "kernel/kernel.h"
-#include "model/encoding.h"
+#include "model/encoding/encoding.h"
 #include "model/model.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Finds a classifier's classes among those of new rows. */
 #include "base/words.h"
 #include "io/cell.h"
-#include "model/svm.h"
+#include "model/svm/svm.h"
 
 static const double UNSEEN_CLASS = -DBL_MAX;
 

@@ -2,7 +2,7 @@
 #ifndef MERCER_MODEL_CLASSES_H
 #define MERCER_MODEL_CLASSES_H
 
-#include "model/svm_machine.h"
+#include "model/svm/machine.h"
 
 typedef struct Classes {
     int64_t count;

@@ -4,11 +4,11 @@
 #include "base/random.h"
 #include "base/sparse.h"
 #include "gram/symmetry.h"
-#include "model/encoding.h"
+#include "model/encoding/encoding.h"
 #include "model/folds.h"
 #include "model/rows.h"
 #include "model/scores.h"
-#include "model/svm.h"
+#include "model/svm/svm.h"
 
 #include <math.h>
 #include <mercer/validation.h>

@@ -1,7 +1,7 @@
 /* Error bars, from the variances that a kind of model supplies. */
 #include "base/student.h"
-#include "model/encoding.h"
-#include "model/gp.h"
+#include "model/encoding/encoding.h"
+#include "model/gp/gp.h"
 
 #include <math.h>
 

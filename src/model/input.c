@@ -1,5 +1,5 @@
 /* From a caller's rows to those that a kind of model knows, and derivatives back again. */
-#include "model/encoding.h"
+#include "model/encoding/encoding.h"
 #include "model/model.h"
 
 mercer_status model_check_columns(mercer_context *context, const mercer_model *model,

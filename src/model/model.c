@@ -1,6 +1,6 @@
 #include "model/model.h"
 
-#include "model/encoding.h"
+#include "model/encoding/encoding.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "model/scores.h"
 
 #include "base/student.h"
-#include "model/svm.h"
+#include "model/svm/svm.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Saving and loading, to files and to memory. */
 #include "io/model_file.h"
 #include "kernel/kernel.h"
-#include "model/libsvm.h"
+#include "model/libsvm/libsvm.h"
 #include "model/model.h"
 
 #include <errno.h>

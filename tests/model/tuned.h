@@ -3,7 +3,7 @@
 #define MERCER_TESTS_MODEL_TUNED_H
 
 #include "kernel/expressions.h"
-#include "model/tuning.h"
+#include "model/tuning/tuning.h"
 
 typedef double (*Signal)(const double *x);
 

@@ -1,5 +1,5 @@
 #include "operators.h"
-#include "solve/qp.h"
+#include "solve/qp/qp.h"
 
 typedef enum Shape {
     CLASSES,

@@ -55,8 +55,7 @@ static void load_panels(const Block *block) {
         if (!block->y->leaves[i].sparse)
             continue;
         Panel *panel = &block->panels[i];
-        if (!block->y->leaves[i].sparse ||
-            (panel->first == block->column && panel->count == block->columns))
+        if (panel->first == block->column && panel->count == block->columns)
             continue;
         panel->first = block->column;
         panel->count = block->columns;

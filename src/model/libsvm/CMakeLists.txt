@@ -1,0 +1,2 @@
+target_sources(mercer_objects PRIVATE
+  export.c import.c table.c train.c validate.c)
