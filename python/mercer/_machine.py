@@ -152,7 +152,13 @@ class Machine(Estimator):
 
     @property
     def intercept_(self) -> Array:
-        return self._signed(self._fitted().array("intercepts")[0])
+        intercepts = self._fitted().array("intercepts")
+        if str(self.kernel) == "linear" and self.report_.get("centred"):  # to go with coef_
+            origin, intercepts = np.zeros((1, self.n_features_in_)), np.empty(intercepts.shape)
+            self._context().call(
+                lib.mercer_svm_decide, self._model._pointer, view(origin), view(intercepts)
+            )
+        return self._signed(intercepts[0])
 
     @property
     def coef_(self) -> Rows:

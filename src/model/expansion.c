@@ -53,6 +53,17 @@ static mercer_status add_standardisation(mercer_context *context, Arena *arena, 
     return standardise_rows(context, arena, means, deviations, x);
 }
 
+mercer_status expansion_centre(mercer_context *context, Arena *arena, State *state, double *centres,
+                               KernelData *seen) {
+    int64_t d = seen->x.columns;
+    Matrix means, deviations;
+    TRY(state_add_array(context, state, "means", 1, d, &means));
+    TRY(state_add_array(context, state, "deviations", 1, d, &deviations));
+    matrix_copy(mercer_matrix_float64(centres, 1, d), means);
+    matrix_fill(deviations, 1);
+    return standardise_rows(context, arena, means, deviations, &seen->x);
+}
+
 mercer_status expansion_centre_far_columns(mercer_context *context, Arena *arena, State *state,
                                            KernelData *seen) {
     int64_t d = seen->x.columns;
@@ -66,14 +77,7 @@ mercer_status expansion_centre_far_columns(mercer_context *context, Arena *arena
         centres[j] = far ? centres[j] : 0;
         any |= far;
     }
-    if (!any)
-        return MERCER_OK;
-    Matrix means, deviations;
-    TRY(state_add_array(context, state, "means", 1, d, &means));
-    TRY(state_add_array(context, state, "deviations", 1, d, &deviations));
-    matrix_copy(mercer_matrix_float64(centres, 1, d), means);
-    matrix_fill(deviations, 1);
-    return standardise_rows(context, arena, means, deviations, &seen->x);
+    return any ? expansion_centre(context, arena, state, centres, seen) : MERCER_OK;
 }
 
 bool scales_each_column(mercer_scaling scaling, Matrix x) {

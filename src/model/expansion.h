@@ -42,7 +42,11 @@ mercer_status expansion_add_kernel(mercer_context *context, Arena *arena, mercer
 mercer_status expansion_centre_far_columns(mercer_context *context, Arena *arena, State *state,
                                            KernelData *seen);
 
-/* The same two, for a model that stores its own choice of points and coefficients. */
+/* Likewise, to a given centre for each column. */
+mercer_status expansion_centre(mercer_context *context, Arena *arena, State *state, double *centres,
+                               KernelData *seen);
+
+/* The first two, for a model that stores its own choice of points and coefficients. */
 mercer_status expansion_scale(mercer_context *context, Arena *arena, State *state,
                               const mercer_kernel *kernel, const mercer_dataset *data,
                               mercer_scaling scaling, KernelData *seen);

@@ -132,3 +132,17 @@ def test_a_callable_kernel_may_compare_anything():
 
     model = mercer.SVC(kernel=shared_letters).fit(["abc", "abd", "xyz", "wxy"], [0, 0, 1, 1])
     assert_array_equal(model.predict(["cab", "zyx"]), [0, 1])
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("name", NAMES[:4])
+def test_a_linear_kernel_does_not_depend_on_the_origin(name, classes):
+    X, y = blobs(classes)
+    far = np.column_stack([X, np.zeros(len(X))]) + 1.7e9
+    near = far - 1.7e9
+    settings = {"kernel": "linear", "tol": 1e-8} | ({"nu": 0.9} if name == "NuSVC" else {})
+    expected, model = (getattr(mercer, name)(**settings) for _ in range(2))
+    model = pickle.loads(pickle.dumps(model.fit(far, y)))
+    assert_allclose(scores(model, far), scores(expected.fit(near, y), near), atol=1e-5)
+    assert_allclose(model.coef_, expected.coef_, atol=1e-5)
+    assert_allclose(model.intercept_ + 1.7e9 * model.coef_.sum(1), expected.intercept_, atol=1e-4)

@@ -126,9 +126,10 @@ static mercer_status translate(mercer_context *context, const mercer_model *mode
     mercer_svm_options_init(&options, sizeof options);
     TRY(options_load(context, mercer_svm_option_table(), &model->state, &options));
     form->type = options.type;
-    if (options.scale == MERCER_SCALE_STANDARD || changes_columns(model->encoding))
-        return FAIL(context, MERCER_INVALID_ARGUMENT,
-                    "the model scales, encodes or leaves out columns, which LIBSVM's cannot do");
+    if (state_find_array(&model->state, "means") || changes_columns(model->encoding))
+        return FAIL(
+            context, MERCER_INVALID_ARGUMENT,
+            "the model centres, scales, encodes or leaves out columns, which LIBSVM's cannot do");
     const Node *root = model->kernel->root;
     if (root->kind != NODE_TERM || root->term.columns ||
         !translate_term(&root->term, &form->kernel))

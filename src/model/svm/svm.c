@@ -5,6 +5,7 @@
 #include "base/tasks.h"
 #include "gram/symmetry.h"
 #include "gram/verdict.h"
+#include "kernel/columns.h"
 #include "kernel/coordinates.h"
 #include "model/auto/auto.h"
 #include "model/expansion.h"
@@ -267,6 +268,24 @@ static mercer_status arrange_rows(mercer_context *context, Arena *arena, Selecti
     return matrix_gather(context, arena, given.x, *origins, select_all(given.x.columns), &data->x);
 }
 
+/* A linear kernel's origin changes only the intercept, but far from it the products lose the digits
+ * that tell rows apart: beside the unit margin, or beside the widest column. */
+static mercer_status centre_if_far(mercer_context *context, Arena *arena, State *state,
+                                   KernelData *seen) {
+    double *means, *deviations;
+    ALLOCATE(context, arena, means, seen->x.columns);
+    ALLOCATE(context, arena, deviations, seen->x.columns);
+    matrix_column_moments(seen->x, seen->weights, means, deviations);
+    double widest = matrix_largest(mercer_matrix_float64(deviations, 1, seen->x.columns));
+    bool far = false;
+    for (int64_t j = 0; j < seen->x.columns; j++)
+        far |= fabs(means[j]) > fmax(100 * deviations[j], fmin(1e5, 1e4 * widest));
+    if (!far)
+        return MERCER_OK;
+    TRY(state_set(context, state, "centred", json_true()));
+    return expansion_centre(context, arena, state, means, seen);
+}
+
 static const char *task_name(mercer_svm_type type) {
     return svm_classifies(type)       ? "classify"
            : type == MERCER_ONE_CLASS ? "detect outliers"
@@ -289,6 +308,9 @@ static mercer_status fit(mercer_context *context, Arena *arena, const mercer_ker
     KernelData seen;
     const Program *program;
     TRY(expansion_scale(context, arena, state, kernel, data, options->scale, &seen));
+    if (options->type != MERCER_ONE_CLASS && options->scale != MERCER_SCALE_STANDARD &&
+        !matrix_is_sparse(seen.x) && kernel_origin_is_an_intercept(kernel))
+        TRY(centre_if_far(context, arena, state, &seen));
     TRY(svm_choose(context, arena, &seen, data->groups, &training.classes, state,
                    &training.choice));
     TRY(expansion_set_kernel(context, arena, model, training.choice.kernel, &seen, &program));
