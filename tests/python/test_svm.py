@@ -146,3 +146,23 @@ def test_a_linear_kernel_does_not_depend_on_the_origin(name, classes):
     assert_allclose(scores(model, far), scores(expected.fit(near, y), near), atol=1e-5)
     assert_allclose(model.coef_, expected.coef_, atol=1e-5)
     assert_allclose(model.intercept_ + 1.7e9 * model.coef_.sum(1), expected.intercept_, atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("unit", [1e-9, 1e13])
+@pytest.mark.parametrize("name", ["SVR", "NuSVR"])
+def test_regression_in_extreme_units(name, unit, rng):
+    X = rng.normal(size=(200, 3))
+    y = X[:, 0] + np.sin(X[:, 1])
+    expected = getattr(mercer, name)().fit(X, y)
+    model = getattr(mercer, name)(C=unit, **({"epsilon": unit / 10} if name == "SVR" else {}))
+    assert_allclose(model.fit(X, y * unit).predict(X) / unit, expected.predict(X), atol=0.05)
+    assert model.n_iter_ < 1e6
+
+
+def test_the_search_for_a_margin_gives_up_where_there_is_none(rng):
+    X = np.tile(rng.normal(size=(200, 3)), (2, 1))
+    y = X[:, 0] > 0
+    y[200:] ^= True
+    with pytest.warns(mercer.MercerWarning, match="overlap too much"):
+        assert mercer.NuSVC().fit(X, y).n_iter_[0] < 1e7

@@ -18,6 +18,10 @@ enum {
     MOST_ROWS_KEPT = 12000
 };
 
+enum {
+    ROUNDS_WITHOUT_MARGIN = 5000
+};
+
 static const Program STORED_PROGRAM = {.leaves = &(const Leaf){.statistic = STATISTIC_STORED},
                                        .leaf_count = 1,
                                        .instructions =
@@ -49,6 +53,16 @@ typedef struct Posed {
     double *beta;
     uint8_t *negative; /* whether each variable lies below 0 */
 } Posed;
+
+/* A tolerance that is large beside the targets would accept a constant for the answer. */
+static double regression_tolerance(MachineRows rows, double tolerance) {
+    double low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < rows.count; i++) {
+        low = fmin(low, rows.targets[i]);
+        high = fmax(high, rows.targets[i]);
+    }
+    return high > low ? fmin(tolerance, (high - low) / 200) : tolerance;
+}
 
 static mercer_status pose(mercer_context *context, Arena *arena, const SharedKernel *kernel,
                           const mercer_svm_options *options, MachineRows rows, Posed *posed) {
@@ -85,7 +99,8 @@ static mercer_status pose(mercer_context *context, Arena *arena, const SharedKer
         .lower = lower,
         .upper = upper,
         .groups = type == MERCER_NU_SVC || type == MERCER_NU_SVR ? posed->negative : NULL,
-        .tolerance = options->tolerance,
+        .tolerance =
+            regression ? regression_tolerance(rows, options->tolerance) : options->tolerance,
         .max_steps = (int64_t)fmin(options->max_steps, 1e18),
         .shrinking = options->shrinking};
     return MERCER_OK;
@@ -143,6 +158,8 @@ static mercer_status find_margin(mercer_context *context, Posed *posed, QpReport
         if (report->gap <= tolerance * *margin || report->gap > qp->tolerance || attempt == 3)
             break;
         qp->tolerance = fmax(tolerance * *margin / 2, qp->tolerance / 1000);
+        /* Where none has shown yet there may be none, and then the solver would only crawl. */
+        qp->max_rounds = *margin > report->gap ? 0 : ROUNDS_WITHOUT_MARGIN + qp->count;
         int64_t steps = report->steps;
         TRY(qp_solve(context, qp, posed->beta, NULL, report));
         report->steps += steps;

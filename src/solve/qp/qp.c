@@ -32,6 +32,7 @@ typedef struct Solver {
     double *exact_beta, *exact_sums;
     double squared_moves; /* since then */
     double largest_entry; /* of K, so far */
+    double resolution;    /* of a gradient in float64, from the size of the targets */
 
     double newton_share; /* of a round, relative to pair steps */
 
@@ -213,7 +214,7 @@ static mercer_status run_round(mercer_context *context, Arena *arena, Solver *s,
 static bool out_of_steps(const Solver *s) {
     const QuadraticProgram *qp = s->state.qp;
     return (qp->max_steps && s->report->steps >= qp->max_steps) ||
-           s->report->rounds >= MAX_ROUNDS + qp->count;
+           s->report->rounds >= (qp->max_rounds ? qp->max_rounds : MAX_ROUNDS + qp->count);
 }
 
 /* Whether rounding since the checkpoint may amount to the gap, or lead float32 far astray. */
@@ -221,7 +222,8 @@ static bool gap_is_noise(const Solver *s) {
     double noise =
         precision_epsilon(s->block.precision) * s->largest_entry * sqrt(s->squared_moves);
     bool narrow = s->block.precision == MERCER_FLOAT32;
-    return noise > s->state.gap || (narrow && noise > 100 * s->state.qp->tolerance);
+    return fmax(noise, s->resolution) > s->state.gap ||
+           (narrow && noise > 100 * s->state.qp->tolerance);
 }
 
 /* Until the active points are optimal, with room to spare for the checkpoint, or no more can be
@@ -302,6 +304,8 @@ static mercer_status solve(mercer_context *context, Arena *arena, Solver *s, dou
     Span whole = progress_current_span(context);
     TRY(progress_within(context, whole, 0, 0));
     TRY(allocate(context, arena, s));
+    for (int64_t v = 0; v < qp->copies * qp->count; v++)
+        s->resolution = fmax(s->resolution, 32 * DBL_EPSILON * fabs(qp->targets[v]));
     TRY(checkpoint(context, s));
     qp_choose_working_set(state);
     double first_gap = state->gap;

@@ -26,8 +26,9 @@ typedef struct QuadraticProgram {
     const double *targets, *lower, *upper;
     const uint8_t *groups; /* 0 or 1; NULL for one group */
 
-    double tolerance;  /* for the gap */
-    int64_t max_steps; /* 0 for no limit */
+    double tolerance;   /* for the gap */
+    int64_t max_steps;  /* 0 for no limit */
+    int64_t max_rounds; /* 0 for the usual limit */
     bool shrinking;
 } QuadraticProgram;
 
