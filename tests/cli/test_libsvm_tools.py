@@ -289,3 +289,13 @@ def test_the_dual_objective_is_no_worse_than_libsvms(tools, name):
     )
     assert len(ours) == len(theirs) > 0
     assert np.all(ours <= theirs + 1e-5 * np.abs(theirs))
+
+
+def test_a_linear_model_far_from_the_origin_is_written_for_raw_columns(mercer):
+    tools = Tools(mercer)
+    tools.write("far", "".join(f"{i // 2} 1:{1000000 + i}\n" for i in range(4)))
+    assert (
+        "use svm-scale" in mercer.run(*["svm-train", "-t", "0", "-c", "10", "far", "model"]).stderr
+    )
+    assert "rho -2000003\n" in tools.read("model")
+    assert "(4/4)" in tools.ours("svm-predict far model out")

@@ -166,3 +166,23 @@ def test_the_search_for_a_margin_gives_up_where_there_is_none(rng):
     y[200:] ^= True
     with pytest.warns(mercer.MercerWarning, match="overlap too much"):
         assert mercer.NuSVC().fit(X, y).n_iter_[0] < 1e7
+
+
+def test_targets_far_from_zero(rng):
+    X = rng.normal(size=(100, 2))
+    y = np.round(np.sin(X[:, 0]) * 64) / 64
+    near, far = mercer.SVR(C=10).fit(X, y), mercer.SVR(C=10).fit(X, y + 1.7e12)
+    assert far.fit_status_ == 0
+    assert_allclose(far.predict(X) - 1.7e12, near.predict(X), atol=1e-3)
+
+
+def test_sparse_rows_far_from_the_origin():
+    X = sparse.csr_matrix(1.7e9 + np.arange(4)[:, None])
+    model = mercer.SVC(kernel="linear", C=10).fit(X, [0, 0, 1, 1])
+    assert_allclose(model.decision_function(X), [-3, -1, 1, 3], atol=1e-3)
+
+
+def test_a_kernel_lost_in_rounding_is_not_called_converged():
+    X, y = blobs(2)
+    with pytest.warns(ConvergenceWarning, match="Centre"):
+        mercer.SVC(kernel="poly").fit(X + 1.7e9, y)

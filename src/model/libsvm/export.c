@@ -61,6 +61,15 @@ static mercer_status describe_classes(mercer_context *context, const State *stat
     return copy_scaled(context, form, matrix_rows(sigmoids, 1, 1), 1, &form->b);
 }
 
+/* A linear machine that was centred has its intercept on raw columns as its value at the origin. */
+static mercer_status uncentre(mercer_context *context, const mercer_model *model, LibsvmModel *form,
+                              Matrix *intercepts) {
+    static const double zero = 0;
+    Matrix origin = {(void *)&zero, 1, model->column_count, 0, 0, MERCER_FLOAT64};
+    TRY(matrix_allocate(context, &form->arena, MERCER_FLOAT64, 1, intercepts->columns, intercepts));
+    return mercer_svm_decide(context, model, &origin, intercepts);
+}
+
 mercer_status libsvm_describe(mercer_context *context, const mercer_model *model, int64_t base,
                               Selection numbers, LibsvmModel *form) {
     const State *state = &model->state;
@@ -69,7 +78,10 @@ mercer_status libsvm_describe(mercer_context *context, const mercer_model *model
         TRY(describe_classes(context, state, form));
     Matrix coefficients = *state_find_array(state, "coefficients");
     double sign = libsvm_sign(form), *signed_coefficients;
-    TRY(copy_scaled(context, form, *state_find_array(state, "intercepts"), -sign, &form->rho));
+    Matrix intercepts = *state_find_array(state, "intercepts");
+    if (json_object_get(state->metadata, "centred"))
+        TRY(uncentre(context, model, form, &intercepts));
+    TRY(copy_scaled(context, form, intercepts, -sign, &form->rho));
     TRY(copy_scaled(context, form, coefficients, sign, &signed_coefficients));
     form->coefficients =
         mercer_matrix_float64(signed_coefficients, coefficients.rows, coefficients.columns);

@@ -161,6 +161,10 @@ static mercer_status train(mercer_context *context, Arena *arena, Training *t, L
     mercer_model *model;
     TRY(mercer_svm_fit(context, kernel, &t->data, &t->options, &model));
     TRY(adopt_model(context, arena, model));
+    if (json_object_get(model->state.metadata, "centred"))
+        TRY(model_add_note(context, model,
+                           "A feature lies far from 0, so predictions from a LIBSVM model lose "
+                           "digits: use svm-scale first."));
     TRY(libsvm_describe(context, model, 0, t->numbers, form));
     for (int64_t c = 0; form->labels && c < form->class_count; c++)
         form->labels[c] = t->labels[(int64_t)form->labels[c]];

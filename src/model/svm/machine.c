@@ -51,17 +51,21 @@ mercer_status shared_kernel_prepare(mercer_context *context, Arena *arena, const
 typedef struct Posed {
     QuadraticProgram qp;
     double *beta;
+    double level;      /* taken from every target */
     uint8_t *negative; /* whether each variable lies below 0 */
 } Posed;
 
-/* A tolerance that is large beside the targets would accept a constant for the answer. */
-static double regression_tolerance(MachineRows rows, double tolerance) {
+/* Measures the targets from the middle of their range, which keeps the gradients' digits. A
+ * tolerance that is large beside that range would accept a constant for the answer. */
+static void adapt_to_targets(MachineRows rows, double *level, double *tolerance) {
     double low = INFINITY, high = -INFINITY;
     for (int64_t i = 0; i < rows.count; i++) {
         low = fmin(low, rows.targets[i]);
         high = fmax(high, rows.targets[i]);
     }
-    return high > low ? fmin(tolerance, (high - low) / 200) : tolerance;
+    *level = low / 2 + high / 2;
+    if (high > low)
+        *tolerance = fmin(*tolerance, (high - low) / 200);
 }
 
 static mercer_status pose(mercer_context *context, Arena *arena, const SharedKernel *kernel,
@@ -70,7 +74,10 @@ static mercer_status pose(mercer_context *context, Arena *arena, const SharedKer
     bool regression = type == MERCER_EPSILON_SVR || type == MERCER_NU_SVR;
     bool costed = regression || type == MERCER_C_SVC;
     int64_t variables = rows.count * (1 + regression);
-    double *targets, *lower, *upper;
+    double *targets, *lower, *upper, tolerance = options->tolerance;
+    posed->level = 0;
+    if (regression)
+        adapt_to_targets(rows, &posed->level, &tolerance);
     ALLOCATE(context, arena, targets, variables);
     ALLOCATE(context, arena, lower, variables);
     ALLOCATE(context, arena, upper, variables);
@@ -85,8 +92,9 @@ static mercer_status pose(mercer_context *context, Arena *arena, const SharedKer
             return FAIL(context, MERCER_NUMERICAL_ERROR, "C times a row's weight overflows");
         posed->negative[v] = negative;
         (negative ? lower : upper)[v] = sign * bound;
-        targets[v] =
-            costed ? rows.targets[i] - (type == MERCER_EPSILON_SVR) * sign * options->epsilon : 0;
+        targets[v] = costed ? rows.targets[i] - posed->level -
+                                  (type == MERCER_EPSILON_SVR) * sign * options->epsilon
+                            : 0;
     }
     posed->qp = (QuadraticProgram){
         .backend = kernel->float64.backend,
@@ -99,8 +107,7 @@ static mercer_status pose(mercer_context *context, Arena *arena, const SharedKer
         .lower = lower,
         .upper = upper,
         .groups = type == MERCER_NU_SVC || type == MERCER_NU_SVR ? posed->negative : NULL,
-        .tolerance =
-            regression ? regression_tolerance(rows, options->tolerance) : options->tolerance,
+        .tolerance = tolerance,
         .max_steps = (int64_t)fmin(options->max_steps, 1e18),
         .shrinking = options->shrinking};
     return MERCER_OK;
@@ -187,9 +194,13 @@ static mercer_status fit(mercer_context *context, Arena *scratch, const SharedKe
     machine->degenerate = margin == 0;
     double scale = machine->degenerate ? 1 : 1 / margin;
     report->gap *= scale;
+    /* A gap that comes out small means nothing where K's rounding swamps the decisions. */
+    if (options->type != MERCER_ONE_CLASS && scale * report->rounding > 100 * options->tolerance)
+        report->gap = fmax(report->gap, scale * report->rounding);
     report->objective *= scale * scale;
     machine->converged = report->gap <= options->tolerance;
-    machine->intercept = scale * (report->offsets[0] + report->offsets[qp->groups != NULL]) / 2;
+    machine->intercept =
+        posed.level + scale * (report->offsets[0] + report->offsets[qp->groups != NULL]) / 2;
     /* Rows on the boundary belong inside, so that no more than a share nu lies outside. */
     if (options->type == MERCER_ONE_CLASS)
         machine->intercept += report->gap + 1e-13 * fabs(machine->intercept);

@@ -2,6 +2,7 @@
 #include "model/svm/svm.h"
 
 #include "base/options.h"
+#include "base/sparse.h"
 #include "base/tasks.h"
 #include "gram/symmetry.h"
 #include "gram/verdict.h"
@@ -254,7 +255,7 @@ static mercer_status write_report(mercer_context *context, mercer_model *model, 
         TRY(model_add_note(
             context, model,
             "The solver stopped before it converged, at a limit on steps or of float64: the gap is "
-            "above the tolerance. Scale the columns, or lower C."));
+            "above the tolerance. Centre and scale the columns, or lower C."));
     return MERCER_OK;
 }
 
@@ -266,6 +267,12 @@ static mercer_status arrange_rows(mercer_context *context, Arena *arena, Selecti
     data->groups = given.groups;
     TRY(labels_gather(context, arena, *origins, &data->groups));
     return matrix_gather(context, arena, given.x, *origins, select_all(given.x.columns), &data->x);
+}
+
+/* Whether a dense copy would be at most ten times the size. */
+static bool is_fairly_full(Matrix x) {
+    return !matrix_is_sparse(x) ||
+           10 * (double)matrix_stored_count(x) >= (double)x.rows * (double)x.columns;
 }
 
 /* A linear kernel's origin changes only the intercept, but far from it the products lose the digits
@@ -309,7 +316,7 @@ static mercer_status fit(mercer_context *context, Arena *arena, const mercer_ker
     const Program *program;
     TRY(expansion_scale(context, arena, state, kernel, data, options->scale, &seen));
     if (options->type != MERCER_ONE_CLASS && options->scale != MERCER_SCALE_STANDARD &&
-        !matrix_is_sparse(seen.x) && kernel_origin_is_an_intercept(kernel))
+        is_fairly_full(seen.x) && kernel_origin_is_an_intercept(kernel))
         TRY(centre_if_far(context, arena, state, &seen));
     TRY(svm_choose(context, arena, &seen, data->groups, &training.classes, state,
                    &training.choice));

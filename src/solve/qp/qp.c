@@ -327,6 +327,9 @@ static mercer_status solve(mercer_context *context, Arena *arena, Solver *s, dou
         fruitless += !better;
     }
     s->report->gap = state->gap;
+    for (int64_t v = 0; v < qp->copies * qp->count; v++)
+        s->report->rounding =
+            hypot(s->report->rounding, DBL_EPSILON * s->largest_entry * state->beta[v]);
     find_offsets(state, s->report->offsets);
     if (sums)
         memcpy(sums, state->sums, (size_t)qp->count * sizeof(double));

@@ -36,6 +36,7 @@ typedef struct QuadraticProgram {
 typedef struct QpReport {
     double gap; /* above the tolerance only at a limit on steps, or if rounding allows no less */
     double objective;
+    double rounding; /* roughly the error in K beta, from that of the entries of K that were met */
     double offsets[2]; /* each group's multiplier: the g of its free variables. It is -rho */
     int64_t steps;     /* of pairs */
     int64_t rounds;    /* of working sets */
