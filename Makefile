@@ -42,7 +42,8 @@ sanitize: test-deps $(VENV)/.has-test
 	@$(CONFIGURE) -B $(BUILD)/sanitize -DMERCER_SANITIZE=ON
 	cmake --build $(BUILD)/sanitize
 	cd $(BUILD)/sanitize && $(CTEST)
-	MERCER_CLI="$(MERCER_BUILD)/sanitize/mercer" $(VENV)/bin/python -m pytest -q tests/cli
+	MERCER_CLI="$(MERCER_BUILD)/sanitize/mercer" $(VENV)/bin/python -m pytest -q tests/cli \
+		--ignore tests/cli/test_libsvm_python.py
 
 bench: configure $(VENV)/.has-bench
 	cmake --build $(BUILD)

@@ -53,7 +53,7 @@ def cells(job: Job, contestant: str, results: dict[str, Figures]) -> list[str]:
         return [*measured, "", ""]
     ratio = min(peers) / figures["seconds"]
     verdict = f"{job.target:g}x, {'met' if ratio >= job.target else 'missed'}" if job.target else ""
-    return [*measured, f"**{ratio:.1f}x**", verdict]
+    return [*measured, f"**{ratio:.3g}x**", verdict]
 
 
 def main() -> int:
