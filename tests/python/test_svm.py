@@ -186,3 +186,11 @@ def test_a_kernel_lost_in_rounding_is_not_called_converged():
     X, y = blobs(2)
     with pytest.warns(ConvergenceWarning, match="Centre"):
         mercer.SVC(kernel="poly").fit(X + 1.7e9, y)
+
+
+def test_one_class_finds_the_same_outliers_in_tiny_units(rng):
+    X = rng.normal(size=(200, 3)) + 3
+    model = mercer.OneClassSVM(kernel="linear", nu=0.3)
+    expected, tiny = model.fit_predict(X), model.fit_predict(1e-6 * X)
+    assert 55 <= (tiny == -1).sum() <= 60
+    assert (tiny != expected).sum() <= 2

@@ -175,6 +175,23 @@ static mercer_status find_margin(mercer_context *context, Posed *posed, QpReport
     return MERCER_OK;
 }
 
+/* One class has no targets to give the gap a unit. Where the kernel's values are small, the gap
+ * must be small beside the threshold. */
+static mercer_status match_small_units(mercer_context *context, Posed *posed, QpReport *report) {
+    QuadraticProgram *qp = &posed->qp;
+    double size = fmax(fabs(report->offsets[0]), report->gap);
+    /* A threshold that steps have driven down into the gap is truly 0. */
+    bool vanished = report->steps > 0 && size < 4 * report->gap;
+    if (vanished || report->gap > qp->tolerance || report->gap <= 10 * qp->tolerance * size)
+        return MERCER_OK;
+    qp->tolerance *= size;
+    qp->max_rounds = ROUNDS_WITHOUT_MARGIN + qp->count;
+    int64_t steps = report->steps;
+    TRY(qp_solve(context, qp, posed->beta, NULL, report));
+    report->steps += steps;
+    return MERCER_OK;
+}
+
 static mercer_status fit(mercer_context *context, Arena *scratch, const SharedKernel *kernel,
                          const mercer_svm_options *options, MachineRows rows, const double *guess,
                          Machine *machine) {
@@ -187,6 +204,8 @@ static mercer_status fit(mercer_context *context, Arena *scratch, const SharedKe
         start_from_guess(guess, &posed);
     QpReport *report = &machine->report;
     TRY(qp_solve(context, qp, posed.beta, NULL, report));
+    if (options->type == MERCER_ONE_CLASS)
+        TRY(match_small_units(context, &posed, report));
 
     double margin = 1;
     if (options->type == MERCER_NU_SVC)
