@@ -36,8 +36,7 @@ static const mercer_option OPTION_TABLE[] = {
     {0}};
 
 void mercer_check_options_init(Options *options, size_t size) {
-    memcpy(options, &DEFAULTS, size < sizeof DEFAULTS ? size : sizeof DEFAULTS);
-    options->size = size;
+    options_initialise(options, size, &DEFAULTS);
 }
 
 const mercer_option *mercer_check_option_table(void) {

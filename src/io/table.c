@@ -25,9 +25,9 @@ static const mercer_option OPTIONS[] = {
     {0}};
 
 void mercer_table_options_init(mercer_table_options *options, size_t size) {
-    mercer_table_options defaults = {.size = size, .skip = NAN, .rows = NAN};
+    mercer_table_options defaults = {.size = sizeof defaults, .skip = NAN, .rows = NAN};
     if (options)
-        memcpy(options, &defaults, size < sizeof defaults ? size : sizeof defaults);
+        options_initialise(options, size, &defaults);
 }
 
 const mercer_option *mercer_table_option_table(void) {

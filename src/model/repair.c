@@ -5,8 +5,6 @@
 #include "gram/symmetry.h"
 #include "model/model.h"
 
-#include <string.h>
-
 typedef mercer_repair_options Options;
 
 typedef struct Predictor {
@@ -24,8 +22,7 @@ static const mercer_option OPTION_TABLE[] = {
     {0}};
 
 void mercer_repair_options_init(Options *options, size_t size) {
-    memcpy(options, &DEFAULTS, size < sizeof DEFAULTS ? size : sizeof DEFAULTS);
-    options->size = size;
+    options_initialise(options, size, &DEFAULTS);
 }
 
 const mercer_option *mercer_repair_option_table(void) {

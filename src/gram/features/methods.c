@@ -1,8 +1,8 @@
 /* The table of methods, and their options. */
+#include "base/options.h"
 #include "gram/features/method.h"
 
 #include <math.h>
-#include <string.h>
 
 /* clang-format off */
 #define EACH_METHOD(ROW)                                                                           \
@@ -44,8 +44,7 @@ static const mercer_option OPTION_TABLE[] = {
 /* clang-format on */
 
 void mercer_features_options_init(FeatureOptions *options, size_t size) {
-    memcpy(options, &FEATURE_DEFAULTS, size < sizeof *options ? size : sizeof *options);
-    options->size = size;
+    options_initialise(options, size, &FEATURE_DEFAULTS);
 }
 
 const mercer_option *mercer_features_option_table(void) {

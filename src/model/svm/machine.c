@@ -154,6 +154,14 @@ static void start_from_guess(const double *guess, Posed *posed) {
     }
 }
 
+/* Goes on from the present solution, and counts the steps of both solves. */
+static mercer_status solve_further(mercer_context *context, Posed *posed, QpReport *report) {
+    int64_t steps = report->steps;
+    TRY(qp_solve(context, &posed->qp, posed->beta, NULL, report));
+    report->steps += steps;
+    return MERCER_OK;
+}
+
 /* A nu-SVC's decisions are divided by its margin, so its gap must be small beside that. Returns the
  * margin through *margin, or 0 if none can be told from the gap. */
 static mercer_status find_margin(mercer_context *context, Posed *posed, QpReport *report,
@@ -167,9 +175,7 @@ static mercer_status find_margin(mercer_context *context, Posed *posed, QpReport
         qp->tolerance = fmax(tolerance * *margin / 2, qp->tolerance / 1000);
         /* Where none has shown yet there may be none, and then the solver would only crawl. */
         qp->max_rounds = *margin > report->gap ? 0 : ROUNDS_WITHOUT_MARGIN + qp->count;
-        int64_t steps = report->steps;
-        TRY(qp_solve(context, qp, posed->beta, NULL, report));
-        report->steps += steps;
+        TRY(solve_further(context, posed, report));
     }
     *margin = *margin > report->gap ? *margin : 0;
     return MERCER_OK;
@@ -186,10 +192,7 @@ static mercer_status match_small_units(mercer_context *context, Posed *posed, Qp
         return MERCER_OK;
     qp->tolerance *= size;
     qp->max_rounds = ROUNDS_WITHOUT_MARGIN + qp->count;
-    int64_t steps = report->steps;
-    TRY(qp_solve(context, qp, posed->beta, NULL, report));
-    report->steps += steps;
-    return MERCER_OK;
+    return solve_further(context, posed, report);
 }
 
 static mercer_status fit(mercer_context *context, Arena *scratch, const SharedKernel *kernel,

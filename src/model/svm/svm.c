@@ -14,8 +14,6 @@
 #include "model/svm/probability.h"
 #include "model/svm/search.h"
 
-#include <string.h>
-
 typedef mercer_svm_options Options;
 
 static const Options DEFAULTS = {.size = sizeof(Options),
@@ -52,8 +50,7 @@ static const mercer_option OPTION_TABLE[] = {
     {0}};
 
 void mercer_svm_options_init(Options *options, size_t size) {
-    memcpy(options, &DEFAULTS, size < sizeof DEFAULTS ? size : sizeof DEFAULTS);
-    options->size = size;
+    options_initialise(options, size, &DEFAULTS);
 }
 
 const mercer_option *mercer_svm_option_table(void) {
